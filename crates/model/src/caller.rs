@@ -1,0 +1,48 @@
+//! Who is asking.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{CredentialId, MemberId, WorkspaceId};
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Member,
+    Admin,
+    Owner,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Actor {
+    /// A signed-in browser, or an admin key on the HTTP API.
+    Person,
+    /// An agent key, or anything that comes from inside a run.
+    Agent,
+}
+
+/// An authenticated request. It is stored with the run that it starts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Caller {
+    pub workspace: WorkspaceId,
+    pub member: MemberId,
+    pub role: Role,
+    pub credential: CredentialId,
+    pub actor: Actor,
+    /// Slugs of the toolkits that narrow this caller. A tool must be in all of them.
+    pub toolkits: Vec<String>,
+    /// The workspace's configuration counter when the caller was authenticated.
+    pub revision: u64,
+    /// Where the caller reached this installation, such as `https://edge.example.com`, for links.
+    pub origin: String,
+}
+
+impl Caller {
+    pub fn is_admin(&self) -> bool {
+        self.role >= Role::Admin
+    }
+}

@@ -1,0 +1,127 @@
+//! A workspace's configuration at one revision: all that the gate needs to decide on a call.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{AccountId, AppId, Caller, MemberId, PolicyId, Provider, ProviderId, VersionId};
+
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    pub revision: u64,
+    /// By slug. The built-in `executor` app is not among them.
+    pub apps: BTreeMap<String, App>,
+    pub accounts: BTreeMap<AccountId, Account>,
+    pub providers: BTreeMap<ProviderId, Provider>,
+    pub policies: Vec<Policy>,
+    /// By slug.
+    pub toolkits: BTreeMap<String, Toolkit>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    #[default]
+    Org,
+    User,
+}
+
+impl Scope {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Org => "org",
+            Self::User => "user",
+        }
+    }
+
+    /// Whether a record of this scope, made by `owner`, exists for `caller`.
+    pub fn reaches(self, owner: &MemberId, caller: &Caller) -> bool {
+        self == Self::Org || *owner == caller.member
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceKind {
+    Openapi,
+    Discovery,
+    Graphql,
+    Mcp,
+    Builtin,
+}
+
+#[derive(Debug, Clone)]
+pub struct App {
+    pub id: AppId,
+    pub slug: String,
+    pub title: String,
+    pub kind: SourceKind,
+    pub scope: Scope,
+    pub owner: MemberId,
+    /// The active version.
+    pub version: VersionId,
+    /// Tools of the active version that wait for a person, by path.
+    pub held: BTreeMap<String, Held>,
+    /// Where calls go unless a tool names its own server. The endpoint, for GraphQL and MCP.
+    pub base_url: Option<String>,
+    pub provider: Option<ProviderId>,
+    /// False when calls may go out with no account.
+    pub needs_account: bool,
+    pub links: Vec<Link>,
+}
+
+/// A change to a tool that no person has accepted yet.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    /// The version whose definition stays in use. A new tool has none, and cannot be called.
+    pub accepted: Option<VersionId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Link {
+    pub account: AccountId,
+    pub default: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Account {
+    pub id: AccountId,
+    pub name: String,
+    pub scope: Scope,
+    pub owner: MemberId,
+    pub provider: ProviderId,
+    /// A key of the provider's `methods`.
+    pub method: String,
+    /// The fields, in an envelope of the credential key.
+    pub sealed: String,
+}
+
+/// In order of strictness.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    #[serde(alias = "approve")]
+    Allow,
+    RequireApproval,
+    RequireHuman,
+    Block,
+}
+
+#[derive(Debug, Clone)]
+pub struct Policy {
+    pub id: PolicyId,
+    pub pattern: String,
+    pub action: Action,
+    pub scope: Scope,
+    pub owner: MemberId,
+    pub account: Option<AccountId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Toolkit {
+    pub slug: String,
+    pub patterns: Vec<String>,
+}

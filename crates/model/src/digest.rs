@@ -1,0 +1,13 @@
+//! Content digests.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The SHA-256 of a value's canonical JSON (RFC 8785), so that key order does not matter.
+pub fn canonical_digest(value: &impl Serialize) -> Result<String, serde_json::Error> {
+    serde_json_canonicalizer::to_vec(value).map(|bytes| sha256_hex(&bytes))
+}

@@ -1,0 +1,32 @@
+//! The product's nouns. Data only: every other crate speaks in these types.
+
+mod caller;
+mod config;
+mod definitions;
+mod digest;
+mod ids;
+pub mod limits;
+mod page;
+mod provider;
+mod reply;
+mod report;
+pub mod run;
+mod source;
+mod tool;
+
+pub use caller::{Actor, Caller, Role};
+pub use config::{Account, Action, App, Config, Held, Link, Policy, Scope, SourceKind, Toolkit};
+pub use definitions::{DEFINITION_PREFIX, Definitions};
+pub use digest::{canonical_digest, sha256_hex};
+pub use ids::{
+    AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, VersionId, WorkspaceId,
+};
+pub use page::Page;
+pub use provider::{AuthMethod, Credential, Placement, Provider};
+pub use reply::{HttpInfo, Reply, ToolError, ToolErrorCode};
+pub use report::{Report, Skipped, Warning};
+pub use source::{SourceItem, SourceOptions, SourceReader, SourceSummary};
+pub use tool::{Effect, Tool};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;

@@ -1,0 +1,25 @@
+//! The limits that users are told about. `docs/limits.md` lists them.
+
+use crate::Millis;
+
+pub const MIB: usize = 1024 * 1024;
+const DAY: Millis = 24 * 60 * 60 * 1000;
+
+pub const PROGRAM_BYTES: usize = 256 * 1024;
+pub const PROGRAM_MEMORY: usize = 64 * MIB;
+pub const PROGRAM_CALLS: usize = 1_000;
+pub const PROGRAM_TIMERS: usize = 10_000;
+/// Results and arguments of all of a run's calls together.
+pub const PROGRAM_DATA: usize = 100 * MIB;
+/// A longer result is cut, and kept whole for a later program to read.
+pub const RESULT_CHARS: usize = 30_000;
+/// How long a request waits for its run before it answers `running`.
+pub const RUN_WAIT: Millis = 45_000;
+/// How long the same code joins a run whose connection broke.
+pub const REJOIN_WINDOW: Millis = 120_000;
+pub const UPSTREAM_TIMEOUT: Millis = 60_000;
+pub const UPSTREAM_BYTES: usize = 10 * MIB;
+pub const APPROVAL_LIFETIME: Millis = 7 * DAY;
+pub const DESCRIPTION_BYTES: usize = 48 * MIB;
+pub const RUN_RETENTION: Millis = 30 * DAY;
+pub const PAGE_ITEMS: usize = 1_000;

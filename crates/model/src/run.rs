@@ -1,0 +1,213 @@
+//! Runs, as callers see them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{CredentialId, Effect, MemberId, Millis, RunId, WorkspaceId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Running,
+    WaitingForInteraction,
+    UserApprovalRequired,
+    Completed,
+    Error,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunErrorCode {
+    SyntaxError,
+    ProgramError,
+    ProgramTooLarge,
+    CpuLimit,
+    MemoryLimit,
+    CallLimit,
+    DataLimit,
+    Cancelled,
+    ApprovalExpired,
+    ReplayDiverged,
+    KeyConflict,
+    ExecutionNotFound,
+    Internal,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct RunError {
+    pub code: RunErrorCode,
+    pub message: String,
+}
+
+impl RunError {
+    pub fn new(code: RunErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed,
+    /// Sent, with no answer that says whether it took effect. It is never sent again.
+    Unknown,
+    Pending,
+    Declined,
+    Blocked,
+    Withdrawn,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Accept,
+    Decline,
+}
+
+/// The receipt for a write that was sent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    pub address: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    pub outcome: Outcome,
+}
+
+/// An upstream's request for input in the middle of a call.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub message: String,
+    /// The schema of the `content` that answers it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requested_schema: Option<Value>,
+    /// A page that the person should open instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The upstream's own requests, for a client that answers them itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests: Option<Value>,
+}
+
+/// A pending decision on one exact call.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    pub id: String,
+    pub execution_id: String,
+    pub address: String,
+    /// `org.<name>` or `user.<name>`, as in a long address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    #[schemars(with = "Value")]
+    pub args: Box<RawValue>,
+    /// Only `approvals.decide` can accept it.
+    pub requires_human: bool,
+    /// Set when the upstream asks, not a policy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<Question>,
+    pub expires_at: Millis,
+}
+
+/// The answer to `execute` and `resume`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunState {
+    /// The handle for `resume`.
+    pub execution_id: String,
+    pub progress: Progress,
+    pub logs: Vec<String>,
+    /// The values passed to `emit`.
+    pub emitted: Vec<Box<RawValue>>,
+    pub writes: Vec<Receipt>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Running,
+    Paused(Vec<Approval>),
+    /// A program's result is already cut to its limit. A direct call's is its whole `Reply`.
+    Completed(Box<RawValue>),
+    Failed(RunError),
+}
+
+impl Progress {
+    pub fn status(&self) -> RunStatus {
+        match self {
+            Self::Running => RunStatus::Running,
+            Self::Paused(approvals) => paused_status(approvals.iter().map(|a| a.requires_human)),
+            Self::Completed(_) => RunStatus::Completed,
+            Self::Failed(_) => RunStatus::Error,
+        }
+    }
+}
+
+/// The status of a pause, from whether each of its approvals needs a person.
+pub fn paused_status(mut requires_human: impl Iterator<Item = bool>) -> RunStatus {
+    if requires_human.all(|human| human) {
+        RunStatus::UserApprovalRequired
+    } else {
+        RunStatus::WaitingForInteraction
+    }
+}
+
+/// One line of a run's timeline: metadata only.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CallRecord {
+    pub address: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    /// Null when the address named no tool.
+    pub effect: Option<Effect>,
+    pub outcome: Outcome,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+}
+
+/// A run's row in the history.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSummary {
+    pub execution_id: RunId,
+    pub member: MemberId,
+    pub credential: CredentialId,
+    pub status: RunStatus,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<RunErrorCode>,
+    pub call_count: usize,
+    pub write_count: usize,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    pub calls: Vec<CallRecord>,
+}
+
+/// What the database knows of a run. The Session object sends it through its outbox, at least
+/// once; a row with a lower `sequence` than the stored one is stale.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunIndexRow {
+    pub workspace: WorkspaceId,
+    pub sequence: u32,
+    pub summary: RunSummary,
+    /// All of the run's pending approvals. Their arguments stay in the Session object.
+    pub approvals: Vec<ApprovalIndexRow>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ApprovalIndexRow {
+    pub id: String,
+    pub address: String,
+    pub created_at: Millis,
+    pub expires_at: Millis,
+}

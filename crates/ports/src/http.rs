@@ -1,0 +1,80 @@
+//! Outbound HTTP.
+
+use async_trait::async_trait;
+use futures::stream::{self, LocalBoxStream, StreamExt};
+use http::{HeaderMap, Method};
+use url::Url;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct HttpRequest {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Vec<u8>>,
+}
+
+impl HttpRequest {
+    pub fn new(method: Method, url: Url) -> Self {
+        Self { method, url, headers: HeaderMap::new(), body: None }
+    }
+}
+
+/// Dropping a body closes its connection.
+pub type Body = LocalBoxStream<'static, Result<Vec<u8>, HttpError>>;
+
+pub struct HttpResponse {
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// The address that answered, after redirects and without credentials.
+    pub url: Url,
+    pub body: Body,
+}
+
+impl HttpResponse {
+    /// A response whose body is already in memory.
+    pub fn buffered(status: u16, headers: HeaderMap, url: Url, body: Vec<u8>) -> Self {
+        Self { status, headers, url, body: stream::iter([Ok(body)]).boxed_local() }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Reads the whole body, and stops as soon as it is known to pass `limit`.
+    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>, HttpError> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.body.next().await {
+            let chunk = chunk?;
+            if bytes.len() + chunk.len() > limit {
+                return Err(HttpError::TooLarge { limit });
+            }
+            if bytes.is_empty() {
+                bytes = chunk;
+            } else {
+                bytes.extend_from_slice(&chunk);
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum HttpError {
+    /// Nothing was sent.
+    #[error("{0}")]
+    Refused(String),
+    #[error("the upstream did not answer within {seconds} seconds")]
+    Timeout { seconds: i64 },
+    /// The request may have arrived.
+    #[error("the connection failed: {0}")]
+    Broken(String),
+    #[error("the response is larger than the limit of {} MiB", limit / (1024 * 1024))]
+    TooLarge { limit: usize },
+}
+
+/// Logic is only ever given the guarded client of `edge-egress`, which checks the address,
+/// attaches the credential, follows redirects, masks echoed secrets and enforces the deadline.
+#[async_trait(?Send)]
+pub trait Http {
+    async fn send(&self, request: HttpRequest) -> Result<HttpResponse, HttpError>;
+}

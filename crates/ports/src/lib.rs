@@ -1,0 +1,34 @@
+//! What logic needs from the outside world, as small traits. `edge-platform` and `edge-objects`
+//! implement them on Workers, and tests implement them in memory.
+
+mod guest;
+mod http;
+mod sessions;
+mod sql;
+mod system;
+mod versions;
+
+pub use async_trait::async_trait;
+pub use guest::{Allowance, Guest, GuestKind, Guests, Trap};
+pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse};
+pub use sessions::{Answer, Execute, Program, Resume, ResumeAction, SessionError, Sessions};
+pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
+pub use system::{Clock, Random, within};
+pub use versions::{Part, PartKind, VersionRef, Versions};
+
+/// A failure of our own storage or objects. The text is for the operator's log.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[error("{0}")]
+pub struct Fault(pub String);
+
+impl Fault {
+    pub fn new(cause: impl std::fmt::Display) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::new(error)
+    }
+}

@@ -1,0 +1,96 @@
+//! Runs, which Session objects keep.
+
+use async_trait::async_trait;
+use edge_model::run::{Approval, Decision, RunDetail, RunError, RunState};
+use edge_model::{Caller, RunId};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::Fault;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Program {
+    Code(String),
+    /// One call, with no sandbox. The run's result is the call's `Reply`.
+    Call {
+        address: String,
+        args: Box<RawValue>,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Execute {
+    pub program: Program,
+    pub key: Option<String>,
+    pub read_only: bool,
+    /// Unique to this request, so that [`Sessions::disconnected`] can name it.
+    pub request: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResumeAction {
+    Accept,
+    Decline,
+    Cancel,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Resume {
+    pub execution_id: String,
+    pub action: Option<ResumeAction>,
+    /// The answer to an upstream's question.
+    pub content: Option<Value>,
+}
+
+/// A request that started or reached no run is a `RunError`, such as `key_conflict`.
+pub type Answer = Result<RunState, RunError>;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error, Serialize, Deserialize)]
+pub enum SessionError {
+    /// Also when it exists but is not open to the caller.
+    #[error("not found")]
+    NotFound,
+    /// The request does not fit the run's state, as the text explains.
+    #[error("{0}")]
+    Conflict(String),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+/// Each method checks that the run is open to the caller. An `execution_id` is any of a run's
+/// handles.
+#[async_trait(?Send)]
+pub trait Sessions {
+    /// Starts or joins a run, and waits until it pauses, ends, or has run for a while.
+    async fn execute(&self, caller: &Caller, execute: &Execute) -> Result<Answer, Fault>;
+
+    async fn resume(&self, caller: &Caller, resume: &Resume) -> Result<Answer, Fault>;
+
+    /// Says that the client of `execute` went away, so that its retry joins the same run.
+    async fn disconnected(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault>;
+
+    async fn detail(&self, caller: &Caller, execution_id: &str) -> Result<RunDetail, SessionError>;
+
+    /// The whole result of a completed run.
+    async fn result(
+        &self,
+        caller: &Caller,
+        execution_id: &str,
+    ) -> Result<Box<RawValue>, SessionError>;
+
+    async fn cancel(&self, caller: &Caller, execution_id: &str) -> Result<RunDetail, SessionError>;
+
+    /// The pending approvals of these runs, with their arguments.
+    async fn approvals(&self, caller: &Caller, runs: &[RunId]) -> Result<Vec<Approval>, Fault>;
+
+    /// A person's decision. The run goes on by itself.
+    async fn decide(
+        &self,
+        caller: &Caller,
+        approval: &str,
+        decision: Decision,
+    ) -> Result<RunDetail, SessionError>;
+}
