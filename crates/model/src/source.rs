@@ -14,6 +14,9 @@ pub struct SourceOptions {
     pub base_url: Option<String>,
     /// An empty map means that the app takes no credentials.
     pub methods: Option<BTreeMap<String, AuthMethod>>,
+    /// On a refresh, the paths that tools have now, by operation. They keep them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub known_paths: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone)]
