@@ -1,0 +1,108 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { startDemoApi } from "../../examples/demo-api/server.js";
+import { apiClient } from "./api.js";
+import { Failure, main, packageBin } from "./commands.js";
+import { agentKey, importDemo } from "./demo.js";
+import { readIfPresent, writeAtomically } from "./files.js";
+import { acquire } from "./lock.js";
+import { root, tether } from "./paths.js";
+import { build } from "./pipeline.js";
+import { ensureVars, newKeyrings, newToken } from "./secrets.js";
+
+const HOST = "127.0.0.1";
+const USUAL_PORT = 8787;
+const localDir = join(root, ".wrangler");
+/** What the next start reuses, so that clients and the imported demo keep working. */
+const memoryFile = join(localDir, "dev.json");
+
+/**
+ * The preferred port, or any if that is taken.
+ * @param {number} preferred
+ */
+async function freePort(preferred) {
+  const server = createServer();
+  await once(server.listen(preferred, HOST), "listening").catch(() =>
+    once(server.listen(0, HOST), "listening"),
+  );
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  await once(server.close(), "close");
+  return port;
+}
+
+/**
+ * Starts `wrangler dev`, which calls scripts/build when a source changes. It ends when we do.
+ * @param {number} port
+ */
+function startWrangler(port) {
+  const args = ["dev", "--ip", HOST, "--port", `${port}`, "--inspector-port", "0"];
+  const wrangler = spawn(tether, [packageBin("wrangler"), ...args], {
+    cwd: root,
+    stdio: ["ignore", "inherit", "inherit", "pipe"],
+    env: {
+      WRANGLER_SEND_METRICS: "false",
+      CLOUDFLARE_CF_FETCH_ENABLED: "false",
+      ...process.env,
+      TETHER_PROGRAM: process.execPath,
+      TETHER_SIGNAL: "TERM",
+    },
+  });
+  wrangler.on("exit", (code) => process.exit(code ?? 1));
+}
+
+/** @param {string} origin */
+async function untilServing(origin) {
+  const answers = () => fetch(`${origin}/healthz`).then(Boolean, () => false);
+  while (!(await answers())) await sleep(200);
+}
+
+await main(async () => {
+  const { values } = parseArgs({ options: { port: { type: "string" } } });
+  if (!(await acquire(join(localDir, "dev.lock"), 1000))) {
+    throw new Failure("scripts/dev is already running in this checkout.");
+  }
+  process.env.CARGO_INCREMENTAL ??= "1";
+  await build();
+
+  const { EXECUTOR_ADMIN_KEY: adminKey } = ensureVars(join(root, ".dev.vars"), {
+    ...newKeyrings(),
+    EXECUTOR_ADMIN_KEY: newToken(),
+    ALLOW_PRIVATE_NETWORKS: "true",
+  });
+  /** @type {{ port?: number, demoPort?: number, demoToken?: string, agentKey?: string }} */
+  const memory = JSON.parse(readIfPresent(memoryFile) ?? "{}");
+  const remember = () => writeAtomically(memoryFile, JSON.stringify(memory), 0o600);
+
+  const token = (memory.demoToken ??= newToken());
+  const demo = await startDemoApi({ token, port: memory.demoPort }).catch(() =>
+    startDemoApi({ token }),
+  );
+  memory.demoPort = Number(new URL(demo.url).port);
+  memory.port = values.port ? Number(values.port) : await freePort(memory.port ?? USUAL_PORT);
+  remember();
+
+  const origin = `http://${HOST}:${memory.port}`;
+  startWrangler(memory.port);
+  await untilServing(origin);
+  const api = apiClient(origin, adminKey);
+  await importDemo(api, { url: demo.url, token });
+  memory.agentKey = await agentKey(origin, api, memory.agentKey);
+  remember();
+
+  console.log(`
+Executor Edge is running at ${origin}, with a demo shop imported as the app \`demo\`.
+
+Admin key, for the HTTP API:
+  ${adminKey}
+
+Connect an agent (any MCP client takes the same address and header):
+  claude mcp add --transport http executor ${origin}/mcp --header "Authorization: Bearer ${memory.agentKey}"
+
+Then ask it: "Which products in the demo shop are running low? Restock them."
+A change to the Rust rebuilds and reloads. Ctrl-C stops everything.
+`);
+});

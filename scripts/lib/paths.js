@@ -1,0 +1,25 @@
+import { realpathSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+
+export const root = resolve(import.meta.dirname, "../..");
+export const buildDir = join(root, "build");
+export const targetDir = resolve(process.env.CARGO_TARGET_DIR ?? join(root, "target"));
+export const sandboxGuestDir = join(root, "crates/sandbox-guest");
+export const tether = join(import.meta.dirname, "tether");
+
+/** The sandbox guest has flags of its own, and so a target directory of its own. */
+export function sandboxTargetDir() {
+  const directory = join(targetDir, "sandbox-guest");
+  mkdirSync(directory, { recursive: true });
+  return realpathSync(directory);
+}
+
+/**
+ * A directory that `node.sh` has chosen.
+ * @param {"EDGE_CACHE" | "EDGE_CONDA"} name
+ */
+export function toolDir(name) {
+  const directory = process.env[name];
+  if (!directory) throw new Error(`${name} is not set. Start this module through scripts/.`);
+  return directory;
+}

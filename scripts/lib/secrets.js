@@ -1,0 +1,30 @@
+import { randomBytes } from "node:crypto";
+import { parseEnv } from "node:util";
+import { readIfPresent, writeAtomically } from "./files.js";
+
+/** The Worker's two keyrings, each with one new key. */
+export function newKeyrings() {
+  const keyring = () => `k1:${randomBytes(32).toString("base64")}`;
+  return { CREDENTIAL_KEYS: keyring(), PAYLOAD_KEYS: keyring() };
+}
+
+export function newToken() {
+  return randomBytes(32).toString("base64url");
+}
+
+/**
+ * Reads a dotenv file, after adding the defaults that it lacks. What it has is never changed.
+ * @param {string} path
+ * @param {Record<string, string>} defaults
+ */
+export function ensureVars(path, defaults) {
+  const text = readIfPresent(path) ?? "";
+  const present = parseEnv(text);
+  const added = Object.entries(defaults)
+    .filter(([name]) => !(name in present))
+    .map(([name, value]) => `${name}="${value}"\n`);
+  if (added.length > 0) {
+    writeAtomically(path, text.replace(/[^\n]$/, "$&\n") + added.join(""), 0o600);
+  }
+  return { ...defaults, ...present };
+}

@@ -1,0 +1,84 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { Failure, main } from "./commands.js";
+import { acquire } from "./lock.js";
+import { tether } from "./paths.js";
+import { loadRelease } from "./release.js";
+import { ensureVars, newKeyrings } from "./secrets.js";
+
+const HOST = "127.0.0.1";
+const PASSED_ON = [
+  "EXECUTOR_ADMIN_KEY",
+  "ALLOW_PRIVATE_NETWORKS",
+  "RUN_WAIT_MS",
+  "APPROVAL_LIFETIME_MS",
+  "RUN_RETENTION_MS",
+  "UPSTREAM_TIMEOUT_MS",
+];
+
+function readArguments() {
+  const { port = "", state } = parseArgs({
+    options: { port: { type: "string" }, state: { type: "string" } },
+  }).values;
+  if (!/^\d+$/.test(port) || Number(port) > 65535 || !state) {
+    throw new Failure("Usage: scripts/serve --port P --state DIR\nPort 0 picks a free one.");
+  }
+  return { port: Number(port), state: resolve(state) };
+}
+
+/**
+ * Miniflare cleans up after itself only when it is given the chance. This makes workerd end with
+ * this process even after `kill -9`, and keeps scratch files where the next start removes them.
+ * @param {string} state
+ */
+function prepareForKill(state) {
+  const scratch = join(state, "miniflare-scratch");
+  rmSync(scratch, { recursive: true, force: true });
+  mkdirSync(scratch);
+  const fromMiniflare = createRequire(import.meta.resolve("miniflare"));
+  Object.assign(process.env, {
+    TMPDIR: scratch,
+    MINIFLARE_WORKERD_PATH: tether,
+    TETHER_PROGRAM: fromMiniflare("workerd").default,
+    TETHER_SIGNAL: "KILL",
+  });
+}
+
+await main(async () => {
+  const { port, state } = readArguments();
+  const passedOn = PASSED_ON.filter((name) => process.env[name]);
+  mkdirSync(state, { recursive: true, mode: 0o700 });
+  if (!(await acquire(join(state, "serve.lock"), 3000))) {
+    throw new Failure(`Another scripts/serve is using ${state}.`);
+  }
+  const worker = loadRelease({
+    ...ensureVars(join(state, "keys.env"), newKeyrings()),
+    ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])),
+  });
+  prepareForKill(state);
+
+  const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      host: HOST,
+      port: 0,
+      cf: false,
+      telemetry: { enabled: false },
+      resourcePersistencePath: state,
+      unsafeTriggerHandlers: true,
+      // Requests go straight to the Worker, and not through Miniflare's own entry Worker.
+      workers: [{ ...worker, unsafeDirectSockets: [{ host: HOST, port }] }],
+    }),
+  );
+  const entry = await miniflare.ready.catch((error) => {
+    throw new Failure(error.message);
+  });
+  const url = await miniflare.unsafeGetDirectURL();
+  if (!process.env.EXECUTOR_ADMIN_KEY) {
+    console.error("EXECUTOR_ADMIN_KEY is not set, so only keys that already exist will work.");
+  }
+  console.log(`To run the daily refresh now: ${entry.origin}/cdn-cgi/local/scheduled`);
+  console.log(`Ready on ${url.origin}`);
+});

@@ -1,0 +1,71 @@
+// Decides what need not be built again.
+
+import { existsSync, statSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
+import { digest, readIfPresent, sourceFiles, writeAtomically } from "./files.js";
+import { buildDir, root, targetDir } from "./paths.js";
+
+/**
+ * Runs `make`, unless the inputs, outputs and settings are as they were when it last succeeded.
+ * @param {string} name
+ * @param {{ inputs: () => string[], outputs: string[], settings?: unknown }} step
+ * @param {() => Promise<void>} make
+ */
+export async function step(name, { inputs, outputs, settings }, make) {
+  const stamp = join(buildDir, "stamps", name.replaceAll(" ", "-"));
+  const state = () => digest([...inputs(), ...outputs], [root, settings]);
+  if (readIfPresent(stamp) === state()) return;
+
+  console.error(`Building ${name}`);
+  const started = Date.now();
+  await make();
+  const made = state();
+  // An input that changed meanwhile may not be in the output.
+  if (!changedSince(inputs(), started)) writeAtomically(stamp, made);
+}
+
+/**
+ * @param {string[]} files
+ * @param {number} time
+ */
+export function changedSince(files, time) {
+  return files.some((file) => existsSync(file) && Math.floor(statSync(file).mtimeMs) > time);
+}
+
+/**
+ * The files that went into an artifact, from the list that cargo leaves beside it.
+ * @param {string} artifact
+ */
+export function compiledFiles(artifact) {
+  const rule = readIfPresent(`${artifact.replace(/\.wasm$/, "")}.d`) ?? "";
+  return rule
+    .trim()
+    .split(/(?<!\\) /)
+    .slice(1)
+    .map((path) => path.replaceAll("\\ ", " "))
+    .filter((path) => existsSync(path))
+    .flatMap((path) => (statSync(path).isDirectory() ? sourceFiles(path) : [path]));
+}
+
+/**
+ * Everything in the checkout that an artifact of the main workspace depends on.
+ * @param {string} artifact
+ */
+export function cargoInputs(artifact) {
+  const manifests = sourceFiles(root).filter((file) => basename(file) === "Cargo.toml");
+  return [...compiledFiles(artifact), ...manifests, join(root, "Cargo.lock")];
+}
+
+/**
+ * Cargo goes by modification times, so in a target directory that checkouts share, it would take
+ * another checkout's newer output for ours. This makes our sources newer than all of it.
+ */
+export function claimTargetDir() {
+  const marker = join(targetDir, "last-checkout");
+  if (readIfPresent(marker) === root) return;
+  if (!targetDir.startsWith(join(root, "/"))) {
+    const now = new Date();
+    for (const file of sourceFiles(root)) if (file.endsWith(".rs")) utimesSync(file, now, now);
+  }
+  writeAtomically(marker, root);
+}

@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { Failure, main, packageBin, run } from "./commands.js";
+import { withLock } from "./lock.js";
+import { targetDir } from "./paths.js";
+import { build } from "./pipeline.js";
+import { claimTargetDir } from "./steps.js";
+import { setUp, WASM } from "./toolchain.js";
+import { IMPORT_GUEST_ENV, sandboxCargo } from "./wasm.js";
+
+const DENY_WARNINGS = ["--", "--deny", "warnings"];
+
+/**
+ * @param {string} name
+ * @param {string[]} args
+ */
+const npmTool = (name, ...args) => run(process.execPath, [packageBin(name), ...args]);
+
+/**
+ * @param {string[]} args
+ * @param {import("./commands.js").RunOptions} [options]
+ */
+const clippy = (args, options) =>
+  run("cargo", ["clippy", "--locked", ...args, ...DENY_WARNINGS], options);
+
+/** @type {Record<string, () => Promise<void>>} The quickest come first. */
+const STAGES = {
+  async format() {
+    await run("cargo", ["fmt", "--all", "--check"]);
+    await run("cargo", ["fmt", "--check"], sandboxCargo());
+    await npmTool("prettier", "--check", "**/*.js");
+  },
+  eslint: () => npmTool("eslint", "--max-warnings", "0"),
+  async tsc() {
+    await npmTool("tsc", "--project", "tsconfig.json");
+    await npmTool("tsc", "--project", "worker/tsconfig.json");
+  },
+  async clippy() {
+    await clippy(["--workspace", "--all-targets"]);
+    await clippy(["--package", "edge-worker", "--target", WASM]);
+    await clippy(["--package", "edge-import-guest", "--target", WASM], { env: IMPORT_GUEST_ENV });
+    await clippy(["--release"], sandboxCargo());
+  },
+  rust: () => run("cargo", ["test", "--locked", "--workspace", "--no-fail-fast"]),
+  async e2e() {
+    await build();
+    await npmTool("vitest", "run");
+  },
+};
+
+await main(async () => {
+  const { positionals } = parseArgs({ allowPositionals: true });
+  const unknown = positionals.find((name) => !(name in STAGES));
+  if (unknown)
+    throw new Failure(`No stage ${unknown}. There are: ${Object.keys(STAGES).join(", ")}.`);
+  const chosen = Object.entries(STAGES).filter(
+    ([name]) => positionals.length === 0 || positionals.includes(name),
+  );
+
+  await setUp();
+  /** @type {{ name: string, seconds: number, failure: string | undefined }[]} */
+  const outcomes = [];
+  await withLock(join(targetDir, "test.lock"), "another scripts/test", async () => {
+    claimTargetDir();
+    for (const [name, stage] of chosen) {
+      console.log(`\n== ${name}`);
+      const started = performance.now();
+      const failure = await stage().then(
+        () => undefined,
+        (error) => error.message,
+      );
+      outcomes.push({ name, seconds: Math.round((performance.now() - started) / 1000), failure });
+    }
+  });
+
+  console.log();
+  for (const { name, seconds, failure } of outcomes) {
+    console.log(`${name.padEnd(8)}${`${seconds} s`.padStart(7)}  ${failure ?? "ok"}`);
+  }
+  if (outcomes.some(({ failure }) => failure !== undefined)) process.exitCode = 1;
+});

@@ -1,0 +1,23 @@
+// What workers-rs cannot express: importing other wasm modules, and catching their traps.
+
+import importGuest from "../build/import.wasm";
+import sandbox from "../build/sandbox.wasm";
+
+/**
+ * Calls into a guest. A trap that unwound through Rust would reset the Worker's own instance, so
+ * it comes back as a value.
+ * @param {(argument: unknown) => unknown} guestFunction
+ * @param {unknown} argument
+ */
+function attempt(guestFunction, argument) {
+  try {
+    return guestFunction(argument);
+  } catch (error) {
+    return error;
+  }
+}
+
+Object.assign(globalThis, { executorEdgeGuests: { sandbox, import: importGuest, attempt } });
+
+export * from "../build/worker/index.js";
+export { default } from "../build/worker/index.js";
