@@ -1,0 +1,68 @@
+//! What a refresh changes, and which of those changes wait for a person.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use edge_model::{Effect, Held, SourceKind};
+
+use crate::{AppView, Index};
+
+/// The lists hold full addresses, sorted.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Drift {
+    pub added: Vec<String>,
+    pub changed: Vec<String>,
+    pub removed: Vec<String>,
+    /// Those of `added` and `changed` that wait for a person.
+    pub held: Vec<String>,
+    /// The app's `held` once the new version is active.
+    pub app_held: BTreeMap<String, Held>,
+}
+
+/// Compares a new version with what was last accepted, which is what `current` shows. So a held
+/// change stays held through any number of refreshes, unless the source takes it back.
+///
+/// With `new_hosts`, every added or changed tool is held, since any of them may go there.
+pub fn drift(current: &AppView, next: &Index, new_hosts: bool) -> Drift {
+    let mut drift = Drift::default();
+    let mut writes = BTreeSet::new();
+    for entry in current.entries() {
+        if next.paths().find(entry.path).is_none() {
+            drift.removed.push(current.address(entry.path));
+        }
+        if entry.effect == Effect::Write {
+            writes.insert(entry.operation);
+        }
+    }
+
+    for id in 0..next.len() {
+        let path = next.paths().text(id);
+        let effect = next.traits()(id).effect();
+        // The operation gives away a write that comes back as a read under another path.
+        let mut hold = new_hosts
+            || effect == Effect::Write
+            || writes.contains(next.operation(id))
+            || current.held_id(path).is_some();
+        let accepted = current.locate_path(path);
+        if let Some((layer, accepted_id)) = accepted {
+            let before = layer.entry(accepted_id);
+            let digests = layer.index.digests(accepted_id).zip(next.digests(id));
+            let behaves_alike = before.effect == effect
+                && digests.is_some_and(|(old, new)| old.fingerprint == new.fingerprint);
+            let is_reworded = current.kind == SourceKind::Mcp
+                && digests.is_none_or(|(old, new)| old.description != new.description);
+            if behaves_alike && !is_reworded {
+                continue;
+            }
+            hold |= is_reworded || before.effect == Effect::Write;
+            drift.changed.push(current.address(path));
+        } else {
+            drift.added.push(current.address(path));
+        }
+        if hold {
+            let accepted = accepted.map(|(layer, _)| layer.version.version.clone());
+            drift.held.push(current.address(path));
+            drift.app_held.insert(path.to_owned(), Held { accepted });
+        }
+    }
+    drift
+}

@@ -1,0 +1,194 @@
+//! Reads versions through the isolate's cache.
+
+use std::rc::Rc;
+
+use edge_model::limits::MIB;
+use edge_model::{App, Definitions, Tool};
+use edge_ports::{Fault, Part, PartKind, VersionRef, Versions};
+use futures::future::join_all;
+
+use crate::cache::{Cache, Loaded};
+use crate::flights::Flights;
+use crate::{AppView, Index};
+
+/// Bytes of definitions that come with a tool: enough to validate most calls with no second fetch.
+const FIRST_PREFETCH: usize = 24 * 1024;
+const LARGEST_PREFETCH: usize = MIB / 2;
+const ROUNDS: usize = 32;
+/// The parsed definitions that one task may add.
+const TASK_BYTES: usize = 24 * MIB;
+
+/// Belongs to one request or object. It shares loads that are under way, and on Workers a future
+/// must never be woken from another request.
+pub struct Library {
+    source: Source,
+    indexes: Flights<VersionRef, Rc<Index>>,
+    tools: Flights<(VersionRef, String), Rc<Tool>>,
+    definitions: Flights<(VersionRef, Vec<String>), Rc<Loaded>>,
+}
+
+impl Library {
+    pub fn new(cache: Rc<Cache>, versions: Rc<dyn Versions>) -> Self {
+        Self {
+            source: Source { cache, versions },
+            indexes: Flights::default(),
+            tools: Flights::default(),
+            definitions: Flights::default(),
+        }
+    }
+
+    pub async fn view(&self, app: &App) -> Result<AppView, Fault> {
+        self.complete_view(app, self.cached_indexes(app)).await
+    }
+
+    /// One result for each app, so that a damaged one need not hide the others.
+    pub async fn views<'a>(
+        &self,
+        apps: impl IntoIterator<Item = &'a App>,
+    ) -> Vec<Result<AppView, Fault>> {
+        // Takes all that is cached first. Otherwise, in a catalog a little larger than the cache,
+        // each load would evict the index that is needed next.
+        let apps: Vec<_> = apps.into_iter().map(|app| (app, self.cached_indexes(app))).collect();
+        join_all(apps.into_iter().map(|(app, cached)| self.complete_view(app, cached))).await
+    }
+
+    fn cached_indexes(&self, app: &App) -> Vec<(Option<Rc<Index>>, VersionRef)> {
+        let versions = AppView::versions(app).into_iter();
+        versions.map(|version| (self.source.cache.index(&version), version)).collect()
+    }
+
+    async fn complete_view(
+        &self,
+        app: &App,
+        cached: Vec<(Option<Rc<Index>>, VersionRef)>,
+    ) -> Result<AppView, Fault> {
+        let mut indexes = Vec::new();
+        for (index, version) in cached {
+            let index = match index {
+                Some(index) => index,
+                None => self.index(&version).await?,
+            };
+            indexes.push((version, index));
+        }
+        Ok(AppView::new(app, indexes))
+    }
+
+    pub async fn index(&self, version: &VersionRef) -> Result<Rc<Index>, Fault> {
+        if let Some(index) = self.source.cache.index(version) {
+            return Ok(index);
+        }
+        self.indexes.join(version.clone(), self.source.clone().index(version.clone())).await
+    }
+
+    /// `version` and `path` are those of an [`Entry`](crate::Entry).
+    pub async fn tool(&self, version: &VersionRef, path: &str) -> Result<Rc<Tool>, Fault> {
+        if let Some(tool) = self.source.cache.tool(version, path) {
+            return Ok(tool);
+        }
+        let load = self.source.clone().tool(version.clone(), path.to_owned());
+        self.tools.join((version.clone(), path.to_owned()), load).await
+    }
+
+    /// Runs `task` until it has had every definition that it asks for, and returns its last result.
+    pub async fn with_definitions<T>(
+        &self,
+        version: &VersionRef,
+        mut task: impl FnMut(&Definitions) -> T,
+    ) -> Result<T, Fault> {
+        let mut loaded = self.source.cache.definitions(version);
+        let size_limit = loaded.size() + TASK_BYTES;
+        let mut prefetch = FIRST_PREFETCH;
+        for _ in 0..ROUNDS {
+            // No await comes between these two, so the missed names are this task's own.
+            let result = task(&loaded.definitions);
+            let missed: Vec<_> = loaded.definitions.take_missed().into_iter().collect();
+            if missed.is_empty() || self.source.cache.is_pinned(version) {
+                return Ok(result);
+            }
+            if loaded.size() > size_limit {
+                break;
+            }
+            prefetch = LARGEST_PREFETCH.min(prefetch * 3);
+            let key = (version.clone(), missed.clone());
+            let load = self.source.clone().definitions(version.clone(), loaded, missed, prefetch);
+            loaded = self.definitions.join(key, load).await?;
+        }
+        Err(Fault(format!(
+            "a task on version {} needs more definitions than {ROUNDS} fetches or {} MiB allow",
+            version.version,
+            TASK_BYTES / MIB,
+        )))
+    }
+}
+
+#[derive(Clone)]
+struct Source {
+    cache: Rc<Cache>,
+    versions: Rc<dyn Versions>,
+}
+
+impl Source {
+    async fn index(self, version: VersionRef) -> Result<Rc<Index>, Fault> {
+        let parts = self.versions.get(&version, PartKind::Index, &[String::new()], 0).await?;
+        let part = parts.into_iter().find(|part| part.kind == PartKind::Index);
+        let part =
+            part.ok_or_else(|| Fault(format!("version {} has no index", version.version)))?;
+        let index = Rc::new(Index::from_bytes(part.body)?);
+        self.cache.keep_index(&version, &index);
+        Ok(index)
+    }
+
+    async fn tool(self, version: VersionRef, path: String) -> Result<Rc<Tool>, Fault> {
+        let names = std::slice::from_ref(&path);
+        let parts = self.versions.get(&version, PartKind::Tool, names, FIRST_PREFETCH).await?;
+        let Some(part) = parts.iter().find(|part| part.kind == PartKind::Tool) else {
+            return Err(Fault(format!("version {} has no tool {path}", version.version)));
+        };
+        let tool = Rc::new(serde_json::from_slice(&part.body)?);
+        self.absorb(&version, &self.cache.definitions(&version), parts, Vec::new())?;
+        self.cache.keep_tool(&version, &path, &tool);
+        Ok(tool)
+    }
+
+    async fn definitions(
+        self,
+        version: VersionRef,
+        loaded: Rc<Loaded>,
+        names: Vec<String>,
+        prefetch: usize,
+    ) -> Result<Rc<Loaded>, Fault> {
+        let parts = self.versions.get(&version, PartKind::Definition, &names, prefetch).await?;
+        self.absorb(&version, &loaded, parts, names)?;
+        Ok(loaded)
+    }
+
+    /// A `wanted` name that is not among the parts is one that the version does not have.
+    fn absorb(
+        &self,
+        version: &VersionRef,
+        loaded: &Rc<Loaded>,
+        parts: Vec<Part>,
+        wanted: Vec<String>,
+    ) -> Result<(), Fault> {
+        let mut outcome = Ok(());
+        for part in parts {
+            if part.kind != PartKind::Definition || loaded.definitions.is_known(&part.name) {
+                continue;
+            }
+            match serde_json::from_slice(&part.body) {
+                Ok(schema) => loaded.insert(part.name, Some(schema)),
+                Err(error) if wanted.contains(&part.name) => {
+                    outcome = Err(Fault(format!("definition {} is damaged: {error}", part.name)));
+                }
+                // It was only prefetched, and fails the task that asks for it.
+                Err(_) => {}
+            }
+        }
+        if outcome.is_ok() {
+            let absent = wanted.into_iter().filter(|name| !loaded.definitions.is_known(name));
+            absent.for_each(|name| loaded.insert(name, None));
+        }
+        self.cache.keep_definitions(version, loaded);
+        outcome
+    }
+}

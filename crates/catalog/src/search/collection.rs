@@ -1,0 +1,136 @@
+//! All the indexes of one search, which share one set of statistics.
+
+use super::retrieve::Candidate;
+use super::{Hit, Query};
+use crate::index::{Index, IndexBuilder, IndexError, Postings};
+use crate::view::Layer;
+use crate::{AppView, Visible, text};
+
+/// A Markdown document that the MCP tool `skills` serves.
+#[derive(Debug, Clone, Copy)]
+pub struct Skill<'a> {
+    pub app: &'a str,
+    pub name: &'a str,
+    pub description: &'a str,
+    pub text: &'a str,
+}
+
+/// An index of skills, keyed by `<app>/<name>`.
+pub struct Skills(Index);
+
+impl Skills {
+    pub fn new<'a>(skills: impl IntoIterator<Item = Skill<'a>>) -> Result<Self, IndexError> {
+        let mut builder = IndexBuilder::new();
+        for Skill { app, name, description, text } in skills {
+            builder.add_document(format!("{app}/{name}"), name, description, text);
+        }
+        Index::from_bytes(builder.finish()).map(Self)
+    }
+}
+
+pub struct Shelf<'a> {
+    pub index: &'a Index,
+    /// `None` for skills.
+    pub app: Option<(&'a AppView, &'a Layer)>,
+    /// The terms of the app's slug and title.
+    pub names: Vec<String>,
+}
+
+fn app_names(view: &AppView) -> Vec<String> {
+    const FILLERS: [&str; 7] = ["api", "rest", "web", "servic", "server", "mcp", "graphql"];
+    let title = text::prose_words(text::head(&view.title, 60)).take(3);
+    let terms = text::identifier_words(view.slug()).chain(title).filter_map(text::term);
+    terms.filter(|term| !FILLERS.contains(&term.as_str())).collect()
+}
+
+pub struct Collection<'a> {
+    pub shelves: Vec<Shelf<'a>>,
+    documents: usize,
+}
+
+impl<'a> Collection<'a> {
+    pub fn new(views: &[&'a AppView], skills: Option<&'a Skills>) -> Self {
+        let layers = views.iter().flat_map(|&view| view.layers.iter().map(move |of| (view, of)));
+        let mut shelves: Vec<_> = layers
+            .map(|app| Shelf { index: &app.1.index, app: Some(app), names: app_names(app.0) })
+            .collect();
+        shelves.extend(skills.map(|skills| Shelf {
+            index: &skills.0,
+            app: None,
+            names: Vec::new(),
+        }));
+        Self { documents: shelves.iter().map(|shelf| shelf.index.len()).sum(), shelves }
+    }
+
+    /// The term's postings on each shelf.
+    pub fn postings(&self, term: &str) -> Vec<Postings<'a>> {
+        self.shelves.iter().map(|shelf| shelf.index.postings(term)).collect()
+    }
+
+    pub fn has(&self, term: &str) -> bool {
+        self.shelves.iter().any(|shelf| shelf.index.terms().find(term).is_some())
+    }
+
+    pub fn is_app_name(&self, term: &str) -> bool {
+        self.shelves.iter().flat_map(|shelf| &shelf.names).any(|name| name == term)
+    }
+
+    /// BM25's inverse document frequency.
+    pub fn rarity(&self, tools: usize) -> f32 {
+        ((self.documents as f32 + 1.0) / (tools as f32 + 0.5)).ln()
+    }
+
+    pub fn shelf(&self, found: &Candidate) -> Option<&Shelf<'a>> {
+        self.shelves.get(found.shelf as usize)
+    }
+
+    pub fn shows(&self, found: &Candidate, query: &Query, visible: Visible) -> bool {
+        let Some(shelf) = self.shelf(found) else { return false };
+        let id = found.id as usize;
+        let path = shelf.index.paths().text(id);
+        match shelf.app {
+            Some((view, layer)) => {
+                layer.shows(id)
+                    && query.covers_path(path)
+                    && visible(&view.address(path), shelf.index.traits()(id).effect())
+            }
+            None => path
+                .split_once('/')
+                .is_some_and(|(app, name)| query.covers(app) && query.covers_path(name)),
+        }
+    }
+
+    /// The tools whose address, path, alias or HTTP operation is the whole query.
+    pub fn named_exactly(&self, words: &str) -> Vec<Candidate> {
+        let name = words.strip_prefix("tools.").unwrap_or(words);
+        // A plain word is a topic, even when a tool has it for a name.
+        if name.chars().all(char::is_lowercase) {
+            return Vec::new();
+        }
+        let (mut addressed, mut others) = (Vec::new(), Vec::new());
+        for (shelf, Shelf { index, app, .. }) in (0..).zip(&self.shelves) {
+            let Some((view, _)) = app else { continue };
+            let find = |name| index.paths().find(index.target(name).unwrap_or(name));
+            let found = |id: usize| Candidate { shelf, id: id as u32, score: 0.0 };
+            let path = name.strip_prefix(view.slug()).and_then(|rest| rest.strip_prefix('.'));
+            if let Some(id) = path.and_then(find) {
+                addressed.push(found(id));
+            } else if let Some(id) = find(name) {
+                others.push(found(id));
+            } else if name.split_once(" /").is_some_and(|(method, _)| !method.contains(' ')) {
+                let ids = (0..index.len()).filter(|&id| index.operation(id) == name);
+                others.extend(ids.take(1).map(found));
+            }
+        }
+        [addressed, others].concat()
+    }
+
+    pub fn hit(&self, found: Candidate) -> Option<Hit> {
+        let (shelf, id) = (self.shelf(&found)?, found.id as usize);
+        if let Some((view, layer)) = shelf.app {
+            return Some(Hit::tool(view, layer.entry(id), found.score));
+        }
+        let (app, name) = shelf.index.paths().text(id).split_once('/')?;
+        Some(Hit::skill(app, name, shelf.index.description(id), found.score))
+    }
+}

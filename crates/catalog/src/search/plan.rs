@@ -1,0 +1,224 @@
+//! A query as concepts, each with the terms that may express it.
+
+use super::action::Action;
+use super::collection::Collection;
+use super::lexicon::{self, LONGEST_PHRASE, Relation};
+use super::spelling;
+use super::tune::w;
+use crate::index::Postings;
+use crate::text;
+
+const WORDS: usize = 40;
+/// Unknown words whose spelling is looked into.
+const CORRECTED_WORDS: usize = 6;
+
+pub struct Form<'a> {
+    pub term: String,
+    /// How surely the term expresses the concept, from 0 to 1.
+    pub confidence: f32,
+    pub rarity: f32,
+    /// One list for each shelf.
+    pub postings: Vec<Postings<'a>>,
+}
+
+pub struct Concept<'a> {
+    /// As typed, in lower case. Empty for a concept that the query only implies.
+    pub word: String,
+    pub stem: String,
+    pub forms: Vec<Form<'a>>,
+    /// How much the concept counts, before its rarity.
+    pub weight: f32,
+    pub is_verb: bool,
+    /// Whether it comes before the first preposition, where a query names the thing that it wants.
+    pub is_object: bool,
+}
+
+impl Concept<'_> {
+    /// What a perfect match would earn.
+    pub fn mass(&self) -> f32 {
+        self.weight * self.forms.iter().map(|f| f.confidence * f.rarity).fold(0.0, f32::max)
+    }
+}
+
+pub struct Plan<'a> {
+    /// In the query's order.
+    pub concepts: Vec<Concept<'a>>,
+    pub action: Option<Action>,
+}
+
+/// A word of the query, with its terms and their confidences.
+struct Draft {
+    word: String,
+    terms: Vec<(String, f32)>,
+    /// The further words of a longer phrase that it stands for, by their place in the phrase.
+    further: [Vec<(String, f32)>; LONGEST_PHRASE - 1],
+    /// Capitalised in mid-sentence, so perhaps the name of a person or a thing.
+    is_name: bool,
+}
+
+impl Draft {
+    fn expand(&mut self, terms: &[String], confidence: f32) {
+        let places = std::iter::once(&mut self.terms).chain(&mut self.further);
+        places.zip(terms).for_each(|(place, term)| place.push((term.clone(), confidence)));
+    }
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(query: &str, collection: &Collection<'a>) -> Self {
+        let mut drafts = drafts(query);
+        let words: Vec<_> = drafts.iter().map(|draft| draft.word.clone()).collect();
+        let stems: Vec<_> = words.iter().map(|word| text::stem(word)).collect();
+        add_expansions(&mut drafts, &stems);
+        let names_something = add_spellings(&mut drafts, &stems, collection);
+        let action = Action::of_query(&words);
+
+        let mut concepts: Vec<Concept> = Vec::new();
+        let (mut has_object, mut is_object) = (false, true);
+        for (place, (draft, stem)) in drafts.into_iter().zip(stems).enumerate() {
+            is_object &= !(has_object && is_preposition(&draft.word));
+            if concepts.iter().any(|concept| concept.stem == stem) {
+                continue;
+            }
+            let is_verb = !has_object && Action::of_verb(&draft.word).is_some();
+            has_object |= !is_verb && !text::is_stop_word(&draft.word) && place > 0;
+            let weight = if is_verb { w("verb", 0.8) } else { 1.0 }
+                * if is_object { 1.0 } else { w("context", 0.8) }
+                * if draft.is_name { w("name", 0.8) } else { 1.0 };
+            let own = (draft.word, stem, draft.terms);
+            let further = draft.further.map(|terms| (String::new(), String::new(), terms));
+            for (word, stem, terms) in std::iter::once(own).chain(further) {
+                let forms = forms(terms, collection);
+                if !forms.is_empty() || !(word.is_empty() || text::is_stop_word(&word)) {
+                    concepts.push(Concept { word, stem, forms, weight, is_verb, is_object });
+                }
+            }
+        }
+        // A thing that is known only by its name has to be looked up first.
+        if names_something && !concepts.iter().any(|concept| concept.stem == "search") {
+            concepts.push(Concept {
+                word: String::new(),
+                stem: String::new(),
+                forms: forms(vec![("search".to_owned(), 1.0)], collection),
+                weight: w("lookup", 0.6),
+                is_verb: true,
+                is_object: false,
+            });
+        }
+        Self { concepts, action }
+    }
+}
+
+fn drafts(query: &str) -> Vec<Draft> {
+    let mut drafts: Vec<Draft> = Vec::new();
+    let is_title_case = !text::prose_words(query).any(|word| word.starts_with(char::is_lowercase));
+    for written in text::prose_words(query).take(WORDS) {
+        let word = written.to_lowercase();
+        let follows_request = drafts.last().is_some_and(|d| Action::of_verb(&d.word).is_some());
+        // In "show me", the speaker is not what is asked about.
+        if word == "me" && follows_request {
+            continue;
+        }
+        let is_name = !drafts.is_empty()
+            && !is_title_case
+            && written.starts_with(char::is_uppercase)
+            && written.chars().skip(1).any(char::is_lowercase);
+        let terms = text::term(&word).map(|term| (term, 1.0)).into_iter().collect();
+        drafts.push(Draft { word, terms, further: Default::default(), is_name });
+    }
+    drafts
+}
+
+fn add_expansions(drafts: &mut [Draft], stems: &[String]) {
+    for length in 1..=LONGEST_PHRASE {
+        for (start, phrase) in stems.windows(length).enumerate() {
+            for expansion in lexicon::expansions(phrase) {
+                let confidence = match expansion.relation {
+                    Relation::Same => w("same", 0.95),
+                    Relation::Similar => w("similar", 0.6),
+                };
+                let covered = drafts.iter_mut().skip(start).take(length);
+                let mut covered: Vec<_> = covered.filter(|d| !d.terms.is_empty()).collect();
+                let Some(last) = covered.pop() else { continue };
+                // Word stands for word; the last of the shorter phrase takes what is left over.
+                let terms = &expansion.terms;
+                let at = |place: usize| terms.get(place.min(terms.len() - 1)..).unwrap_or_default();
+                last.expand(at(covered.len()), confidence);
+                for (place, draft) in covered.into_iter().enumerate() {
+                    draft.expand(at(place).get(..1).unwrap_or_default(), confidence);
+                }
+            }
+        }
+    }
+}
+
+/// Returns whether the query holds a name that no index knows.
+fn add_spellings(drafts: &mut [Draft], stems: &[String], collection: &Collection) -> bool {
+    for start in 1..drafts.len() {
+        let Some([first, second]) = drafts.get_mut(start - 1..=start) else { continue };
+        let joined = text::stem(&[first.word.as_str(), &second.word].concat());
+        if !text::is_stop_word(&first.word) && collection.has(&joined) {
+            first.terms.push((joined.clone(), w("join", 0.9)));
+            second.terms.push((joined, w("join", 0.9)));
+        }
+    }
+
+    let (mut names_something, mut corrected) = (false, 0);
+    for (draft, stem) in drafts.iter_mut().zip(stems) {
+        if text::is_stop_word(&draft.word) || !draft.word.starts_with(char::is_alphabetic) {
+            continue;
+        }
+        let is_known = collection.has(stem);
+        if let Some(halves) = spelling::halves(&draft.word, collection) {
+            draft.expand(&halves, if is_known { w("halves_known", 0.3) } else { w("halves", 0.7) });
+        }
+        let is_a_word = !lexicon::expansions(std::slice::from_ref(stem)).is_empty();
+        if is_known || is_a_word || collection.is_app_name(stem) || corrected == CORRECTED_WORDS {
+            continue;
+        }
+        corrected += 1;
+        names_something |= draft.is_name;
+        let doubt = if draft.is_name { 0.4 } else { 1.0 };
+        for term in spelling::corrections(&draft.word, stem, collection) {
+            draft.terms.push((term.to_owned(), w("typo", 0.8) * doubt));
+            for expansion in lexicon::expansions(&[term.to_owned()]) {
+                draft.expand(&expansion.terms, w("typo", 0.8) * doubt * w("similar", 0.6));
+            }
+        }
+        for term in spelling::completions(&draft.word, collection) {
+            draft.terms.push((term.to_owned(), w("prefix", 0.6) * doubt));
+        }
+    }
+    names_something
+}
+
+/// The terms that some index holds, each once, the surest first.
+fn forms<'a>(mut terms: Vec<(String, f32)>, collection: &Collection<'a>) -> Vec<Form<'a>> {
+    terms.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut forms: Vec<Form> = Vec::new();
+    let mut ceiling = f32::MAX;
+    for (term, confidence) in terms {
+        if forms.iter().any(|form| form.term == term) {
+            continue;
+        }
+        let postings = collection.postings(&term);
+        let tools = postings.iter().map(|list| list.tools).sum();
+        if tools > 0 {
+            // A rare synonym must not outscore the common word that was typed.
+            let rarity = collection.rarity(tools).min(ceiling);
+            if confidence > 0.9 {
+                ceiling = rarity;
+            }
+            forms.push(Form { term, confidence, rarity, postings });
+        }
+    }
+    forms
+}
+
+#[rustfmt::skip]
+pub fn is_preposition(lowercase: &str) -> bool {
+    matches!(
+        lowercase,
+        "about" | "as" | "at" | "between" | "by" | "for" | "from" | "in" | "into" | "of" | "on"
+        | "that" | "to" | "using" | "with" | "within"
+    )
+}
