@@ -1,0 +1,138 @@
+//! Puts a pause to the client's own prompt: as `input_required` in 2026-07-28 (Multi Round-Trip
+//! Requests), and as a request on the response's stream before that.
+
+use edge_mcp_wire::{Message, Object, RpcError, headers};
+use edge_model::run::Approval;
+use edge_model::{Millis, canonical_digest};
+use edge_ports::{Fault, Resume, ResumeAction};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::endpoint::ElicitationMode;
+use crate::exchange::{Exchange, Post};
+use crate::pause;
+
+const KEY: &str = "approval";
+/// Starts the id of a request to a 2025 client. The pause's handle follows.
+const ID_PREFIX: &str = "approval:";
+
+/// A prompt, which is also the `requestState` that remembers it. The handle works once, since a
+/// repeated `resume` decides nothing.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ask {
+    handle: String,
+    expires_at: Millis,
+    /// The params of `elicitation/create`.
+    params: Object,
+}
+
+pub enum Retry {
+    Answered(Resume),
+    Unanswered(Ask),
+}
+
+impl Ask {
+    /// The prompt for a pause, if this client has one and may answer any of it.
+    pub fn new(exchange: &Exchange, pending: &[Approval]) -> Option<Self> {
+        if !exchange.prompts() {
+            return None;
+        }
+        let open: Vec<&Approval> = pending.iter().filter(|a| !a.requires_human).collect();
+        let first = open.first()?;
+        let question = open.iter().find_map(|approval| approval.question.as_ref());
+        let mut params = Object::default().with("message", &pause::prompt(&open));
+        match question.and_then(|question| question.url.as_ref()) {
+            Some(url) if exchange.client.capabilities.opens_urls() => {
+                params = params.with("mode", "url").with("url", url);
+                if !exchange.client.is_modern() {
+                    params.set("elicitationId", &first.id);
+                }
+            }
+            _ => {
+                let no_fields = json!({"type": "object", "properties": {}});
+                let schema = question.and_then(|question| question.requested_schema.as_ref());
+                params.set("requestedSchema", schema.unwrap_or(&no_fields));
+            }
+        }
+        Some(Self { handle: first.execution_id.clone(), expires_at: first.expires_at, params })
+    }
+
+    pub fn handle(&self) -> &str {
+        &self.handle
+    }
+
+    pub fn send(&self, exchange: &Exchange) {
+        exchange.say(&Message::Request {
+            id: format!("{ID_PREFIX}{}", self.handle).into(),
+            method: "elicitation/create".into(),
+            params: self.params.clone(),
+        });
+    }
+
+    pub fn input_required(&self, exchange: &Exchange) -> Result<Object, Fault> {
+        let state = exchange.host().seal(&identity(exchange), &serde_json::to_string(self)?)?;
+        let request =
+            Object::default().with("method", "elicitation/create").with("params", &self.params);
+        Ok(Object::default()
+            .with("resultType", "input_required")
+            .with("inputRequests", &Object::default().with(KEY, &request))
+            .with("requestState", &state))
+    }
+
+    /// What a request that carries `requestState` says.
+    pub fn read_retry(exchange: &Exchange) -> Result<Option<Retry>, RpcError> {
+        if !exchange.client.is_modern() || !exchange.params.has("requestState") {
+            return Ok(None);
+        }
+        let sealed = exchange.params.get::<String>("requestState").unwrap_or_default();
+        let text = exchange.host().open(&identity(exchange), &sealed);
+        let ask: Self =
+            text.and_then(|text| serde_json::from_str(&text).ok()).ok_or_else(|| {
+                RpcError::invalid_params(
+                    "`requestState` was not issued for this request and caller.",
+                )
+            })?;
+        if exchange.host().clock().now() > ask.expires_at {
+            return Err(RpcError::invalid_params("`requestState` has expired."));
+        }
+        let responses = exchange.params.get::<Object>("inputResponses").unwrap_or_default();
+        let resume = responses.get(KEY).and_then(|result| decision(&ask.handle, &result));
+        Ok(Some(resume.map_or(Retry::Unanswered(ask), Retry::Answered)))
+    }
+}
+
+/// Binds a state to its format, its caller and the request that it continues.
+fn identity(exchange: &Exchange) -> String {
+    let caller = exchange.caller();
+    let name = headers::name_of(exchange.method, &exchange.params).unwrap_or_default();
+    let arguments = exchange.params.get::<Value>("arguments").unwrap_or_else(|| json!({}));
+    let request = canonical_digest(&(exchange.method, name, arguments)).unwrap_or_default();
+    format!("request-state/1/{}/{}/{request}", caller.workspace, caller.credential)
+}
+
+fn decision(handle: &str, result: &Object) -> Option<Resume> {
+    Some(Resume {
+        execution_id: handle.to_owned(),
+        action: Some(result.get("action")?),
+        content: result.get("content").filter(Value::is_object),
+    })
+}
+
+/// Takes a 2025 client's response to a prompt. One that could not be shown counts as declined.
+pub async fn answered(
+    post: &Post,
+    id: &Value,
+    outcome: Result<Object, RpcError>,
+) -> Result<(), Fault> {
+    let handle = id.as_str().and_then(|id| id.strip_prefix(ID_PREFIX));
+    let Some(handle) = handle.filter(|_| post.endpoint.elicitation == ElicitationMode::Native)
+    else {
+        return Ok(());
+    };
+    let resume = outcome.ok().and_then(|result| decision(handle, &result)).unwrap_or(Resume {
+        execution_id: handle.to_owned(),
+        action: Some(ResumeAction::Decline),
+        content: None,
+    });
+    post.host.sessions().resume(&post.caller, &resume).await.map(drop)
+}

@@ -1,0 +1,170 @@
+//! One request being served, and what can be said to its client before the answer.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::rc::Rc;
+
+use edge_mcp_wire::{Message, Object, meta};
+use edge_model::{Caller, Millis};
+use edge_ports::within;
+use futures::channel::mpsc::UnboundedSender;
+use futures::future::{LocalBoxFuture, Shared};
+use http::HeaderMap;
+use serde_json::Value;
+
+use crate::Host;
+use crate::client::Client;
+use crate::endpoint::Endpoint;
+
+/// The runtime notices that a client has left only when it next writes to it. So a request whose
+/// retry must find its run is written to this often. Quick runs end before the first probe.
+const FIRST_PROBE: Millis = 50;
+const PROBE: Millis = 100;
+/// How long the runtime gets to report that a probe found no one.
+const PROBE_ECHO: Millis = 4;
+/// How long a request that asked for progress, or whose response has begun, goes without a word.
+const HEARTBEAT: Millis = 2_000;
+/// Progress must always rise. A heartbeat adds so little that an upstream's own figures still fit.
+const HEARTBEAT_STEP: f64 = 1.0 / 1024.0;
+
+pub enum Outgoing {
+    Answer {
+        status: u16,
+        session: Option<String>,
+        json: Vec<u8>,
+    },
+    /// A notification or a request, which turns the response into an event stream.
+    Interim(Vec<u8>),
+    /// Bytes that mean nothing: a comment in an event stream, or else a space before the JSON.
+    Filler {
+        events: bool,
+    },
+}
+
+impl Outgoing {
+    pub fn into_json(self) -> Vec<u8> {
+        match self {
+            Self::Answer { json, .. } | Self::Interim(json) => json,
+            Self::Filler { .. } => b" ".to_vec(),
+        }
+    }
+}
+
+/// What the messages of one POST share.
+pub struct Post {
+    pub host: Rc<dyn Host>,
+    pub caller: Caller,
+    pub endpoint: Endpoint,
+    pub headers: HeaderMap,
+    pub outlet: UnboundedSender<Outgoing>,
+    pub closed: Shared<LocalBoxFuture<'static, ()>>,
+}
+
+impl Post {
+    pub fn send(&self, message: Outgoing) {
+        // A client that has left hears nothing more.
+        self.outlet.unbounded_send(message).ok();
+    }
+}
+
+pub struct Exchange<'a> {
+    pub post: &'a Post,
+    pub client: Client,
+    pub id: &'a Value,
+    pub method: &'a str,
+    pub params: Object,
+    progress_token: Option<Value>,
+    progress: Cell<Option<f64>>,
+    /// Whether the response has begun.
+    begun: Cell<bool>,
+    probing: Cell<bool>,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(
+        post: &'a Post,
+        client: Client,
+        id: &'a Value,
+        method: &'a str,
+        params: Object,
+    ) -> Self {
+        let token = params.meta().get::<Value>(meta::PROGRESS_TOKEN);
+        let progress_token = token.filter(|t| client.streams && (t.is_string() || t.is_number()));
+        let (progress, begun, probing) = Default::default();
+        Self { post, client, id, method, params, progress_token, progress, begun, probing }
+    }
+
+    pub fn host(&self) -> &dyn Host {
+        self.post.host.as_ref()
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.post.caller
+    }
+
+    pub fn say(&self, message: &Message) {
+        if self.client.streams {
+            self.begun.set(true);
+            self.post.send(Outgoing::Interim(message.encode()));
+        }
+    }
+
+    /// From now on, finds out quickly when the client has left.
+    pub fn start_probing(&self) {
+        self.probing.set(true);
+    }
+
+    /// Probes once more, since a client can leave between the last probe and the answer. Probing
+    /// after the answer would mistake a client that has read it and closed for one that left.
+    pub async fn last_probe(&self) {
+        if self.probing.get() && self.begun.get() {
+            self.fill();
+            self.host().clock().sleep(PROBE_ECHO).await;
+        }
+    }
+
+    fn fill(&self) {
+        let speaks = self.progress_token.is_some() || (self.prompts() && !self.client.is_modern());
+        self.begun.set(true);
+        self.post.send(Outgoing::Filler { events: speaks });
+    }
+
+    /// Waits for `work`, and meanwhile shows the client that its request is alive.
+    pub async fn patiently<T>(&self, doing: &str, work: impl Future<Output = T>) -> T {
+        let (mut pause, interval) = match (self.probing.get(), self.begun.get()) {
+            (true, false) => (FIRST_PROBE, PROBE),
+            (true, true) => (PROBE, PROBE),
+            (false, false) if self.progress_token.is_none() => return work.await,
+            (false, _) => (HEARTBEAT, HEARTBEAT),
+        };
+        let mut work = pin!(work);
+        let mut quiet = 0;
+        loop {
+            if let Some(result) = within(self.host().clock(), pause, work.as_mut()).await {
+                return result;
+            }
+            (quiet, pause) = (quiet + interval, interval);
+            if quiet >= HEARTBEAT && self.progress_token.is_some() {
+                self.report_progress(Object::default().with("message", doing));
+                quiet = 0;
+            } else {
+                self.fill();
+            }
+        }
+    }
+
+    /// Sends progress under this request's token, with its figures if they are a step forward.
+    fn report_progress(&self, mut params: Object) {
+        let Some(token) = &self.progress_token else { return };
+        let last = self.progress.get();
+        let given = params.get::<f64>("progress").filter(|&n| last.is_none_or(|last| n > last));
+        let progress = given.unwrap_or(last.unwrap_or_default() + HEARTBEAT_STEP);
+        if given.is_none() {
+            params.remove("total");
+            params.set("progress", &progress);
+        }
+        self.progress.set(Some(progress));
+        params.set(meta::PROGRESS_TOKEN, token);
+        self.say(&Message::Notification { method: "notifications/progress".into(), params });
+    }
+}

@@ -1,0 +1,178 @@
+//! Describes a pause: which calls wait, and how they can be answered.
+
+use edge_mcp_wire::raw;
+use edge_model::limits::RESULT_CHARS;
+use edge_model::run::{Approval, RunStatus, paused_status};
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::content::cut;
+use crate::endpoint::ElicitationMode;
+use crate::exchange::Exchange;
+
+/// However many calls wait, each one's arguments get this much room.
+const LEAST_ARGUMENT_CHARS: usize = 400;
+const LONG_STRING_CHARS: usize = 200;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pause<'a> {
+    #[serde(skip)]
+    pub status: RunStatus,
+    interaction: Option<Interaction<'a>>,
+    approvals: Vec<Waiting<'a>>,
+    approval_url: String,
+    expires_at: String,
+    /// What to do next, for clients that show only this form.
+    instructions: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Interaction<'a> {
+    kind: &'static str,
+    #[serde(flatten)]
+    first: Waiting<'a>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Waiting<'a> {
+    id: &'a str,
+    address: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    account: Option<&'a str>,
+    args: Box<RawValue>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    requires_human: bool,
+    /// An upstream's question, and for the first call our own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    requested_schema: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url: Option<&'a str>,
+}
+
+impl<'a> Waiting<'a> {
+    fn new(approval: &'a Approval, among: usize) -> Self {
+        let question = approval.question.as_ref();
+        let room = (RESULT_CHARS / among.max(1)).max(LEAST_ARGUMENT_CHARS);
+        Self {
+            id: &approval.id,
+            address: &approval.address,
+            account: approval.account.as_deref(),
+            args: fit(&approval.args, room),
+            requires_human: approval.requires_human,
+            message: question.map(|question| cut(&question.message, room).into_owned()),
+            requested_schema: question.and_then(|question| question.requested_schema.as_ref()),
+            url: question.and_then(|question| question.url.as_deref()),
+        }
+    }
+
+    fn call(&self) -> String {
+        let account = self.account.map(|name| format!(" as {name}")).unwrap_or_default();
+        format!("{}({}){account}", self.address, self.args)
+    }
+
+    /// The question is an upstream's text, so it is quoted and its source is named.
+    fn question(&self) -> Option<String> {
+        let page = self.url.map(|url| format!(" Page to open: {url}")).unwrap_or_default();
+        Some(format!("{} asks: {}{page}", self.address, raw(self.message.as_ref()?)))
+    }
+
+    fn line(&self) -> String {
+        let line = match (self.question(), self.requested_schema) {
+            (Some(question), Some(schema)) => format!("{question} Schema of `content`: {schema}"),
+            (Some(question), None) => question,
+            (None, _) if self.requires_human => format!("{}, only by a person", self.call()),
+            (None, _) => self.call(),
+        };
+        format!("- {line} (approval {})", self.id)
+    }
+}
+
+impl<'a> Pause<'a> {
+    pub fn new(exchange: &Exchange, handle: &str, pending: &'a [Approval]) -> Self {
+        let browser = exchange.post.endpoint.elicitation == ElicitationMode::Browser;
+        let asks = pending.iter().any(|approval| approval.question.is_some());
+        let for_person = browser && pending.iter().any(|approval| approval.question.is_none());
+        let status = paused_status(pending.iter().map(|a| a.requires_human || for_person));
+        let approvals: Vec<_> = pending.iter().map(|a| Waiting::new(a, pending.len())).collect();
+        let interaction = approvals.first().cloned().map(|mut first| {
+            first.message.get_or_insert_with(|| format!("Approve the call to {}?", first.address));
+            Interaction { kind: if first.url.is_some() { "url" } else { "form" }, first }
+        });
+
+        let origin = &exchange.caller().origin;
+        let approval_url = format!("{origin}/approvals/{handle}");
+        let by_person = format!(
+            "decide at {approval_url}, or with an admin key by POST \
+             {origin}/api/v1/approvals/{{id}} with {{\"decision\":\"accept\"}} or \"decline\""
+        );
+        let resume = format!("resume({{\"executionId\":{}", raw(handle));
+        let instructions = if status == RunStatus::UserApprovalRequired {
+            format!(
+                "Only a person can approve this. Ask the user to {by_person}. Then call \
+                 {resume}}}) to wait for the result. Do not start the same work again."
+            )
+        } else {
+            let content = if asks { ",\"content\":{…}" } else { "" };
+            format!(
+                "Show this to the user. If they agree, call {resume},\"action\":\"accept\"\
+                 {content}}}); otherwise use \"decline\", or \"cancel\" to end the run. A person \
+                 can also {by_person}. Do not start the same work again."
+            )
+        };
+
+        let expiry = pending.iter().map(|approval| approval.expires_at).min().unwrap_or_default();
+        let expires_at =
+            format!("{:.3}", jiff::Timestamp::from_millisecond(expiry).unwrap_or_default());
+        Self { status, interaction, approvals, approval_url, expires_at, instructions }
+    }
+
+    pub fn text(&self) -> String {
+        let lines: Vec<String> = self.approvals.iter().map(Waiting::line).collect();
+        format!(
+            "Paused until {}. Waiting for an answer:\n{}\n\n{}",
+            self.expires_at,
+            lines.join("\n"),
+            self.instructions
+        )
+    }
+}
+
+/// The message of a client's own prompt. Accepting it answers every one of `open`.
+pub fn prompt(open: &[&Approval]) -> String {
+    let waiting = open.iter().map(|approval| Waiting::new(approval, open.len()));
+    let lines =
+        waiting.map(|one| one.question().unwrap_or_else(|| format!("Allow {}?", one.call())));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Long strings are shortened first, so that padding one field cannot hide another.
+fn fit(args: &RawValue, room: usize) -> Box<RawValue> {
+    if args.get().len() <= room {
+        return args.to_owned();
+    }
+    let shortened = serde_json::from_str(args.get()).map(|mut value| {
+        shorten(&mut value);
+        raw(&value)
+    });
+    let json = shortened.as_deref().unwrap_or(args);
+    if json.get().len() <= room {
+        return json.to_owned();
+    }
+    raw(&serde_json::json!({"_truncated": cut(json.get(), room)}))
+}
+
+/// The JSON parser has bounded the depth.
+fn shorten(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = cut(text, LONG_STRING_CHARS).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(shorten),
+        Value::Object(fields) => fields.values_mut().for_each(shorten),
+        _ => {}
+    }
+}

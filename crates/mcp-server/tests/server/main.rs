@@ -1,0 +1,7 @@
+#![cfg(test)]
+
+mod prompts;
+mod results;
+mod support;
+mod tools;
+mod transport;

@@ -1,0 +1,41 @@
+//! The documents that teach a model to use the product. The `skills` tool serves them, and
+//! `tools.search` finds them.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Skill {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// When to read it.
+    pub summary: &'static str,
+    /// Markdown.
+    pub text: &'static str,
+}
+
+/// The app that these skills belong to.
+pub const APP: &str = "executor";
+
+/// The entry point comes first.
+pub const SKILLS: &[Skill] = &[
+    Skill {
+        name: "executor",
+        title: "Using Executor",
+        summary: "Start here: find a tool, call it, and handle approvals.",
+        text: include_str!("../documents/executor.md"),
+    },
+    Skill {
+        name: "code-mode",
+        title: "Writing programs",
+        summary: "The reference for programs: addresses, arguments, errors, files and limits.",
+        text: include_str!("../documents/code-mode.md"),
+    },
+    Skill {
+        name: "app-authoring",
+        title: "Adding an app",
+        summary: "Connect a new service from its OpenAPI, GraphQL, Discovery or MCP address.",
+        text: include_str!("../documents/app-authoring.md"),
+    },
+];
+
+pub fn find(name: &str) -> Option<&'static Skill> {
+    SKILLS.iter().find(|skill| skill.name == name)
+}

@@ -1,0 +1,122 @@
+//! The MCP endpoint's ties to the Worker. The protocol is in `edge-mcp-server`.
+
+use std::convert::Infallible;
+use std::rc::Rc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::Response;
+use axum::routing::any;
+use edge_mcp_server::{Host, Incoming, Payload};
+use edge_model::{Caller, Config};
+use edge_ports::{Clock, Fault, HttpError, Random, Sessions, async_trait};
+use edge_vault::Keyring;
+use futures::channel::oneshot;
+use futures::future::LocalBoxFuture;
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
+use worker::AbortSignal;
+use worker::send::SendWrapper;
+use worker::wasm_bindgen::JsCast;
+use worker::wasm_bindgen::closure::Closure;
+
+use crate::context::RequestContext;
+use crate::respond;
+
+pub fn routes() -> Router {
+    Router::new()
+        .route("/mcp", any(serve))
+        .route("/mcp/", any(serve))
+        .route("/mcp/{*rest}", any(serve))
+}
+
+#[worker::send]
+async fn serve(context: RequestContext, request: Request) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let caller = match context.authenticate(&parts.headers).await {
+        Ok(caller) => caller,
+        Err(error) => return respond::error(&error),
+    };
+    let body = body.into_data_stream().map_ok(Vec::from);
+    let incoming = Incoming {
+        method: parts.method,
+        uri: parts.uri,
+        headers: parts.headers,
+        body: body.map_err(|error| HttpError::Broken(error.to_string())).boxed_local(),
+        caller,
+        closed: closed(parts.extensions.remove()).boxed_local(),
+    };
+    edge_mcp_server::serve(Rc::new(Installation(context)), incoming).await.map(|payload| {
+        match payload {
+            Payload::Whole(bytes) => Body::from(bytes),
+            Payload::Chunks(chunks) => {
+                let mut chunks = SendWrapper::new(chunks.map(Ok::<_, Infallible>));
+                Body::from_stream(stream::poll_fn(move |task| chunks.poll_next_unpin(task)))
+            }
+        }
+    })
+}
+
+async fn closed(signal: Option<AbortSignal>) {
+    /// The signal outlives this future, and must not call a closure that is gone.
+    struct Listening(AbortSignal);
+    impl Drop for Listening {
+        fn drop(&mut self) {
+            self.0.set_onabort(None);
+        }
+    }
+
+    let Some(signal) = signal else { return std::future::pending().await };
+    if signal.aborted() {
+        return;
+    }
+    let (abort, aborted) = oneshot::channel();
+    let listener = Closure::<dyn FnMut()>::once(move || abort.send(()).unwrap_or_default());
+    signal.set_onabort(Some(listener.as_ref().unchecked_ref()));
+    let _listening = Listening(signal);
+    aborted.await.ok();
+}
+
+struct Installation(RequestContext);
+
+impl Installation {
+    fn payload_keys(&self) -> Result<Keyring, Fault> {
+        let keys = self.0.env().secret("PAYLOAD_KEYS").map_err(Fault::new)?;
+        Keyring::parse(&keys.to_string()).map_err(Fault::new)
+    }
+}
+
+#[async_trait(?Send)]
+impl Host for Installation {
+    fn sessions(&self) -> &dyn Sessions {
+        self.0.control().sessions.as_ref()
+    }
+
+    fn clock(&self) -> &dyn Clock {
+        self.0.control().clock.as_ref()
+    }
+
+    fn random(&self) -> &dyn Random {
+        self.0.control().random.as_ref()
+    }
+
+    async fn config(&self, caller: &Caller) -> Result<Rc<Config>, Fault> {
+        self.0.control().config(caller).await
+    }
+
+    fn seal(&self, identity: &str, text: &str) -> Result<String, Fault> {
+        self.payload_keys()?.seal_text(self.random(), identity, text).map_err(Fault::new)
+    }
+
+    fn open(&self, identity: &str, sealed: &str) -> Option<String> {
+        self.payload_keys().ok()?.open_text(identity, sealed).ok()
+    }
+
+    fn spawn(&self, work: LocalBoxFuture<'static, ()>) {
+        self.0.wait_until(work);
+    }
+
+    fn report(&self, fault: &Fault) {
+        worker::console_error!("MCP request failed: {fault}");
+    }
+}
