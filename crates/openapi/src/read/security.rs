@@ -1,0 +1,222 @@
+//! Security schemes and requirements, as a provider's methods.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use edge_model::{AuthMethod, Placement, SourceOptions};
+use http::HeaderName;
+
+use super::context::{Context, Dialect};
+use super::json::{Node, Object};
+use crate::binding::Location;
+
+const TOKEN: &str = "token";
+
+/// Descriptions of a parameter named `token` that show it to be the caller's credential.
+const CREDENTIAL_PHRASES: [&str; 5] =
+    ["authentication token", "auth token", "access token", "api token", "bearer"];
+
+/// Any one of the sets of schemes will do. An empty set needs no credentials.
+type Requirement = Vec<BTreeSet<String>>;
+
+#[derive(Default)]
+pub struct Security {
+    /// By name. An error is the reason why a scheme cannot be used.
+    schemes: BTreeMap<String, Result<Placement, String>>,
+    general: Requirement,
+    /// Every set of schemes that some operation accepts.
+    accepted: BTreeSet<BTreeSet<String>>,
+    /// The person's choice, which replaces the description's methods.
+    chosen: Option<BTreeMap<String, AuthMethod>>,
+    required: bool,
+}
+
+impl Security {
+    pub fn new<'a>(root: &Object<'a>, options: &SourceOptions, context: &mut Context<'a>) -> Self {
+        let mut security = Self { chosen: options.methods.clone(), ..Self::default() };
+        if context.dialect == Dialect::Discovery {
+            security.add_google(root);
+            return security;
+        }
+        let swagger = root.get("securityDefinitions");
+        let declared =
+            swagger.or_else(|| context.documents.resolve("#/components/securitySchemes", 0).ok());
+        let declared =
+            declared.and_then(|node| context.follow(node, "No security scheme is known."));
+        for (name, node) in declared.iter().flat_map(|declared| &declared.object.0) {
+            let scheme = context.documents.follow(*node).and_then(|at| placement(&at.object));
+            security.schemes.insert(name.to_string(), scheme);
+        }
+        security.general = root.get("security").map(requirement).unwrap_or_default();
+        security
+    }
+
+    fn add_google(&mut self, root: &Object<'_>) {
+        let mut add = |name: &str, placement| {
+            self.schemes.insert(name.to_owned(), Ok(placement));
+            self.accepted.insert(BTreeSet::from([name.to_owned()]));
+        };
+        if root.object("auth").get("oauth2").is_some() {
+            add("oauth2", bearer());
+        }
+        if root.object("parameters").get("key").is_some() {
+            add("apiKey", Placement::Query { name: "key".to_owned(), field: TOKEN.to_owned() });
+        }
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        self.chosen.as_ref().map_or(!self.schemes.is_empty(), |methods| !methods.is_empty())
+    }
+
+    /// Takes note of an operation's `security`, and says whether the operation waives credentials.
+    pub fn admit(&mut self, own: Option<Node<'_>>) -> bool {
+        let own = own.map(requirement);
+        let sets = own.as_ref().unwrap_or(&self.general);
+        let waived = sets.is_empty() || sets.iter().any(BTreeSet::is_empty);
+        self.accepted.extend(sets.iter().filter(|set| !set.is_empty()).cloned());
+        self.required |= !waived;
+        waived && self.chosen.is_none() && !self.schemes.is_empty()
+    }
+
+    pub fn require(&mut self) {
+        self.required = true;
+    }
+
+    /// Whether a parameter is really a credential, which the account supplies and no caller may.
+    /// A Swagger form's fields count as being in the query.
+    pub fn claims(&mut self, location: Location, name: &str, parameter: &Object<'_>) -> bool {
+        let description = || parameter.text("description").unwrap_or_default().to_lowercase();
+        if location == Location::Header && name.eq_ignore_ascii_case("authorization") {
+            if !self.placements().any(|placement| header(placement).is_some_and(is_authorization)) {
+                let guess =
+                    if description().contains("basic") { Placement::Basic } else { bearer() };
+                self.schemes.insert("authorization".to_owned(), Ok(guess));
+                self.accepted.insert(BTreeSet::from(["authorization".to_owned()]));
+            }
+            self.required |= parameter.is("required");
+            return true;
+        }
+        let is_token = || match name {
+            "access_token" | "oauth_token" => true,
+            TOKEN => CREDENTIAL_PHRASES.iter().any(|phrase| description().contains(phrase)),
+            _ => false,
+        };
+        let claimed = self.placements().any(|placement| match (placement, location) {
+            (Placement::Header { name: own, .. }, Location::Header) => {
+                own.eq_ignore_ascii_case(name)
+            }
+            (Placement::Query { name: own, .. }, Location::Query)
+            | (Placement::Cookie { name: own, .. }, Location::Cookie) => own == name,
+            (Placement::Bearer { .. }, Location::Query | Location::Header) => is_token(),
+            _ => false,
+        });
+        self.required |= claimed && parameter.is("required");
+        claimed
+    }
+
+    fn placements(&self) -> impl Iterator<Item = &Placement> {
+        let chosen = self.chosen.iter().flat_map(BTreeMap::values);
+        self.schemes.values().flatten().chain(chosen.flat_map(|method| &method.placements))
+    }
+
+    /// The provider's methods, and whether calls need an account.
+    pub fn methods(&self, context: &mut Context<'_>) -> (BTreeMap<String, AuthMethod>, bool) {
+        if let Some(chosen) = &self.chosen {
+            return (chosen.clone(), !chosen.is_empty());
+        }
+        let mut methods = BTreeMap::new();
+        let each_alone = self.schemes.keys().map(|name| BTreeSet::from([name.clone()])).collect();
+        // Many descriptions declare a scheme and forget to require it.
+        for sets in [&self.accepted, &each_alone] {
+            for set in sets {
+                let name = set.iter().map(String::as_str).collect::<Vec<_>>().join("+");
+                match self.method(set) {
+                    Ok(method) if methods.values().any(|known| *known == method) => {}
+                    Ok(method) => drop(methods.insert(name, method)),
+                    Err(why) => context.warn(format!(
+                        "No account can use the security scheme {name}. {why} \
+                         The app's auth setting can say how to send credentials."
+                    )),
+                }
+            }
+            if !methods.is_empty() {
+                break;
+            }
+        }
+        let needs_account = self.required && !methods.is_empty();
+        (methods, needs_account)
+    }
+
+    fn method(&self, set: &BTreeSet<String>) -> Result<AuthMethod, String> {
+        let mut placements: Vec<Placement> = Vec::new();
+        let mut fields = Vec::new();
+        for name in set {
+            let placement = self.schemes.get(name).ok_or("It is not declared.")?.clone()?;
+            if placements.contains(&placement) {
+                continue;
+            }
+            let mut headers = placements.iter().filter_map(header);
+            if header(&placement)
+                .is_some_and(|new| headers.any(|old| old.eq_ignore_ascii_case(new)))
+            {
+                return Err("It puts two credentials in one header.".to_owned());
+            }
+            placements.push(placement);
+            fields.push(name);
+        }
+        if placements.len() > 1 {
+            for (placement, name) in placements.iter_mut().zip(fields) {
+                if let Placement::Bearer { field }
+                | Placement::Header { field, .. }
+                | Placement::Query { field, .. }
+                | Placement::Cookie { field, .. } = placement
+                {
+                    field.clone_from(name);
+                }
+            }
+        }
+        Ok(AuthMethod { placements })
+    }
+}
+
+fn bearer() -> Placement {
+    Placement::Bearer { field: TOKEN.to_owned() }
+}
+
+fn is_authorization(name: &str) -> bool {
+    name.eq_ignore_ascii_case("authorization")
+}
+
+fn header(placement: &Placement) -> Option<&str> {
+    match placement {
+        Placement::Bearer { .. } | Placement::Basic => Some("authorization"),
+        Placement::Header { name, .. } => Some(name),
+        Placement::Query { .. } | Placement::Cookie { .. } => None,
+    }
+}
+
+fn requirement(node: Node<'_>) -> Requirement {
+    let names = |set: Node<'_>| set.object().0.into_iter().map(|(name, _)| name.into()).collect();
+    node.list().into_iter().map(names).collect()
+}
+
+fn placement(scheme: &Object<'_>) -> Result<Placement, String> {
+    let lower = |name| scheme.text(name).unwrap_or_default().to_ascii_lowercase();
+    let field = TOKEN.to_owned();
+    match (lower("type").as_str(), lower("scheme").as_str()) {
+        ("basic", _) | ("http", "basic") => Ok(Placement::Basic),
+        ("oauth2" | "openidconnect", _) | ("http", "bearer") => Ok(bearer()),
+        ("http", other) => Err(format!("HTTP authentication by \"{other}\" is not supported.")),
+        ("apikey", _) => {
+            let name = scheme.prose("name").ok_or("It does not name its key.")?;
+            match lower("in").as_str() {
+                "query" => Ok(Placement::Query { name, field }),
+                "cookie" => Ok(Placement::Cookie { name, field }),
+                "header" if HeaderName::try_from(&name).is_ok() => {
+                    Ok(Placement::Header { name, field })
+                }
+                _ => Err("It gives its key no valid place.".to_owned()),
+            }
+        }
+        (other, _) => Err(format!("Its type, \"{other}\", is not supported.")),
+    }
+}

@@ -1,0 +1,116 @@
+//! Every accepted spelling of a call's arguments, rewritten in the one shape of the tool's input.
+
+use edge_egress::is_reserved_header;
+use edge_model::{Tool, ToolError};
+use serde_json::{Map, Value};
+
+use super::refuse;
+use crate::binding::{Binding, Location, Parameter};
+use crate::media_type;
+
+/// Unknown names at the top level stay where they are. Validation refuses them, and can see from
+/// the body's schema where they belong.
+pub fn arrange(tool: &Tool, args: Value) -> Result<Value, ToolError> {
+    let given = match args {
+        Value::Null => Map::new(),
+        Value::Object(given) => given,
+        _ => return Err(ToolError::invalid_arguments("The arguments must be one object.")),
+    };
+    let binding = Binding::of(tool)?;
+    let mut arranged = Arranged { binding: &binding, members: Map::new() };
+    for (key, value) in given {
+        let declared = binding.parameters.iter().find(|p| p.group.is_none() && p.key() == key);
+        let name = key.strip_prefix('$').unwrap_or(&key);
+        match (declared, value) {
+            (Some(parameter), value) => arranged.set(parameter, value)?,
+            (None, value) if name == "body" => arranged.set_body(&key, value)?,
+            (None, Value::Object(members)) if Location::GROUPS.contains(&name) => {
+                for (member, value) in members {
+                    arranged.set_grouped(name, &member, value)?;
+                }
+            }
+            (None, Value::Null) if Location::GROUPS.contains(&name) => {}
+            (None, value) => drop(arranged.members.insert(key, value)),
+        }
+    }
+    Ok(Value::Object(arranged.members))
+}
+
+struct Arranged<'b> {
+    binding: &'b Binding,
+    members: Map<String, Value>,
+}
+
+impl Arranged<'_> {
+    fn set(&mut self, parameter: &Parameter, value: Value) -> Result<(), ToolError> {
+        // No style can write null, so it means that the parameter is left out.
+        if value.is_null() && !parameter.required {
+            return Ok(());
+        }
+        let Some(group) = &parameter.group else {
+            return insert_once(&mut self.members, parameter.key(), value);
+        };
+        match self.members.entry(group).or_insert_with(|| Map::new().into()) {
+            Value::Object(members) => insert_once(members, parameter.key(), value),
+            _ => Err(refuse(group, "must be an object of parameters.")),
+        }
+    }
+
+    fn set_body(&mut self, key: &str, value: Value) -> Result<(), ToolError> {
+        match &self.binding.body {
+            Some(body) if !value.is_null() || body.required => {
+                insert_once(&mut self.members, &body.argument, value)
+            }
+            _ if value.is_null() || value.as_object().is_some_and(Map::is_empty) => Ok(()),
+            _ => insert_once(&mut self.members, key, value),
+        }
+    }
+
+    fn set_grouped(&mut self, group: &str, name: &str, value: Value) -> Result<(), ToolError> {
+        let binding = self.binding;
+        let named = |p: &&Parameter| p.name == name || p.key() == name || p.is_header(name);
+        let mut candidates = binding.parameters.iter().filter(named);
+        if let Some(parameter) = candidates.clone().find(|p| p.location.group() == group) {
+            return self.set(parameter, value);
+        }
+        if group == "headers" && restates(binding, name, &value) {
+            return Ok(());
+        }
+        let field = format!("{group}.{name}");
+        if let Some(elsewhere) = candidates.next() {
+            let home = elsewhere.location.group();
+            return Err(refuse(&field, format!("belongs under {home}, not {group}.")));
+        }
+        if group == "headers" && is_reserved_header(name) {
+            return Err(refuse(&field, "no argument may set this header."));
+        }
+        let known = binding.parameters.iter().filter(|p| p.location.group() == group);
+        let known: Vec<_> = known.take(40).map(|p| p.name.as_str()).collect();
+        let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+        Err(refuse(
+            &field,
+            format!("is not a parameter of this tool. Under {group} it has {known}."),
+        ))
+    }
+}
+
+/// Whether a header only says what would be sent anyway.
+fn restates(binding: &Binding, name: &str, value: &Value) -> bool {
+    let sent = match name.to_ascii_lowercase().as_str() {
+        "accept" => binding.accept.as_ref(),
+        "content-type" => {
+            binding.body.iter().flat_map(|body| &body.media).next().map(|media| &media.content_type)
+        }
+        _ => None,
+    };
+    sent.zip(value.as_str())
+        .is_some_and(|(sent, value)| media_type::essence(sent) == media_type::essence(value))
+}
+
+fn insert_once(members: &mut Map<String, Value>, key: &str, value: Value) -> Result<(), ToolError> {
+    if members.get(key).is_some_and(|earlier| *earlier != value) {
+        return Err(refuse(key, "is given twice, with different values."));
+    }
+    members.insert(key.to_owned(), value);
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! A tool and its arguments, as a request.
+
+mod address;
+mod arrange;
+mod body;
+mod form;
+mod multipart;
+mod request;
+mod style;
+mod typed;
+
+use std::fmt::Display;
+
+use edge_model::{Tool, ToolError};
+use serde_json::json;
+
+pub use self::arrange::arrange;
+pub use self::request::request;
+use crate::binding::Binding;
+
+/// Whether a tool takes calls without credentials, although others of its app may need them.
+pub fn is_public(tool: &Tool) -> bool {
+    Binding::of(tool).is_ok_and(|binding| binding.public)
+}
+
+/// `problem` reads on from the name of the field.
+fn refuse(field: &str, problem: impl Display) -> ToolError {
+    ToolError::invalid_arguments(format!("{field}: {problem}"))
+        .with_details(json!({"field": field}))
+}
