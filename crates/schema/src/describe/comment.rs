@@ -1,0 +1,131 @@
+//! Doc comments, at the length that there is room for.
+
+use edge_payload::{Keywords, one_line};
+use serde_json::Value;
+
+const BRIEF_BYTES: usize = 80;
+const FULL_BYTES: usize = 500;
+const DEFAULT_BYTES: usize = 40;
+
+/// Others, such as `<owner>`, are more likely placeholders than markup.
+const HTML_TAGS: [&str; 12] =
+    ["a", "b", "br", "code", "em", "i", "li", "ol", "p", "span", "strong", "ul"];
+
+/// How much is said about a type's fields.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Bare,
+    Brief,
+    Full,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Comment<'a> {
+    text: &'a str,
+    format: &'a str,
+    default: Option<&'a Value>,
+    minimum: Option<&'a Value>,
+    maximum: Option<&'a Value>,
+    pub deprecated: bool,
+}
+
+impl<'a> Comment<'a> {
+    pub fn of(schema: &Keywords<'a>) -> Self {
+        let text = match schema.description {
+            // A title of one word only repeats a name.
+            "" if schema.title.contains(' ') => schema.title,
+            description => description,
+        };
+        let format = match schema.format {
+            "base64url" => "base64url",
+            _ if schema.is_base64() => "base64",
+            format @ ("date" | "date-time" | "time" | "duration" | "unix-time" | "uuid") => format,
+            _ => "",
+        };
+        // The limits of a machine's integers say nothing about the API.
+        let telling = |limit: &&Value| limit.as_f64().is_some_and(|limit| limit.abs() < 2e9);
+        Self {
+            text,
+            format,
+            default: schema.default.filter(|default| !default.is_null()),
+            minimum: schema.minimum.filter(telling),
+            maximum: schema.maximum.filter(telling),
+            deprecated: schema.deprecated,
+        }
+    }
+
+    /// Writes the comment and a space, or nothing when there is nothing to say.
+    pub fn write(&self, detail: Detail, out: &mut String) {
+        let mut text = match detail {
+            Detail::Bare => return,
+            Detail::Brief => one_line(first_sentence(&plain(self.text, BRIEF_BYTES)), BRIEF_BYTES),
+            Detail::Full => one_line(&plain(self.text, FULL_BYTES), FULL_BYTES),
+        };
+        if !self.format.is_empty() {
+            text.push_str(&format!(" ({})", self.format));
+        }
+        let minimum = self.minimum.filter(|_| detail == Detail::Full);
+        for (tag, value) in [("default", self.default), ("min", minimum), ("max", self.maximum)] {
+            let value = value.map(Value::to_string).filter(|value| value.len() <= DEFAULT_BYTES);
+            if let Some(value) = value {
+                text.push_str(&format!(" @{tag} {}", one_line(&value, DEFAULT_BYTES)));
+            }
+        }
+        if self.deprecated {
+            text.push_str(" @deprecated");
+        }
+        if !text.is_empty() {
+            out.push_str("/** ");
+            // The first would end the comment, and the second would instruct the compiler.
+            out.push_str(&text.trim_start().replace("*/", "*\\/").replace("@ts-", "\\@ts-"));
+            out.push_str(" */ ");
+        }
+    }
+}
+
+fn first_sentence(text: &str) -> &str {
+    let ends = text.match_indices(['.', '\n']).filter_map(|(at, _)| text.split_at_checked(at + 1));
+    let mut sentences = ends.filter(|(head, tail)| match head.strip_suffix('.') {
+        Some(words) => {
+            tail.starts_with(char::is_whitespace)
+                && !["e.g", "i.e", "etc", "vs"].iter().any(|short| words.ends_with(short))
+        }
+        None => tail.trim_start_matches([' ', '\r']).starts_with('\n'),
+    });
+    // A few words, such as "Optional.", only lead up to the description.
+    sentences.find(|(head, _)| head.len() > 16).map_or(text, |(head, _)| head)
+}
+
+/// More than `wanted` bytes of the text if it has them, without HTML and links' addresses.
+fn plain(markup: &str, wanted: usize) -> String {
+    let mut rest = markup.trim_start();
+    rest = rest.get(..rest.floor_char_boundary(wanted * 8)).unwrap_or_default();
+    let mut text = String::new();
+    while text.len() <= wanted * 2 {
+        let Some((head, tail)) = rest.find(['[', '<']).and_then(|at| rest.split_at_checked(at))
+        else {
+            text.push_str(rest);
+            break;
+        };
+        let literal = || tail.split_at_checked(1).unwrap_or_default();
+        let (kept, after) = link(tail).or_else(|| tag(tail)).unwrap_or_else(literal);
+        text.push_str(head);
+        text.push_str(kept);
+        rest = after;
+    }
+    text
+}
+
+/// The words of the Markdown link that `text` starts with, and what follows it.
+fn link(text: &str) -> Option<(&str, &str)> {
+    let (words, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let (address, rest) = rest.strip_prefix('(')?.split_once(')')?;
+    address.contains(['/', '#']).then_some((words, rest))
+}
+
+fn tag(text: &str) -> Option<(&str, &str)> {
+    let (inside, rest) = text.strip_prefix('<')?.split_once('>')?;
+    let name = inside.trim_matches('/').split(' ').next()?;
+    let breaks = matches!(name, "br" | "li" | "p");
+    HTML_TAGS.contains(&name).then_some((if breaks { " " } else { "" }, rest))
+}
