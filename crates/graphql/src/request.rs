@@ -1,0 +1,83 @@
+//! A call as an HTTP request (GraphQL over HTTP).
+
+use edge_model::{Definitions, Tool, ToolError, ToolErrorCode};
+use edge_ports::HttpRequest;
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{HeaderValue, Method};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use url::Url;
+
+use crate::binding::{Binding, VERSION};
+use crate::select;
+
+/// Arguments travel as variables, and `select` is printed again from its syntax tree, so nothing
+/// that a caller wrote is pasted into the query.
+pub fn request(
+    tool: &Tool,
+    args: &Value,
+    base_url: Option<&str>,
+    definitions: &Definitions,
+) -> Result<HttpRequest, ToolError> {
+    let unavailable = |message| ToolError::new(ToolErrorCode::ToolUnavailable, message);
+    let binding = Binding::deserialize(&tool.binding).ok().filter(|it| it.version == VERSION);
+    let binding = binding.ok_or_else(|| {
+        unavailable(
+            "This tool was stored in a format that this release cannot read. Refresh the app.",
+        )
+    })?;
+    let url = base_url.and_then(|url| Url::parse(url).ok()).ok_or_else(|| {
+        unavailable("The app has no server address. Give its GraphQL endpoint as `baseUrl`.")
+    })?;
+
+    // An argument that is left out is not declared either, so the server applies its default.
+    let (mut variables, mut declared, mut passed) = (Map::new(), Vec::new(), Vec::new());
+    for (name, ty) in &binding.arguments {
+        if let Some(value) = args.get(name) {
+            variables.insert(name.clone(), value.clone());
+            declared.push(format!("${name}: {ty}"));
+            passed.push(format!("{name}: ${name}"));
+        }
+    }
+    let list = |items: Vec<String>| match items.is_empty() {
+        true => String::new(),
+        false => format!("({})", items.join(", ")),
+    };
+    let query = format!(
+        "{}{} {{ {}{}{} }}",
+        binding.operation.keyword(),
+        list(declared),
+        binding.field,
+        list(passed),
+        selection(&binding, args, definitions)?,
+    );
+
+    let mut body = format!(r#"{{"query":{},"variables":"#, Value::String(query)).into_bytes();
+    body.extend(edge_payload::write_json(&Value::Object(variables), &tool.input, definitions));
+    body.push(b'}');
+    let mut request = HttpRequest { body: Some(body), ..HttpRequest::new(Method::POST, url) };
+    let accept = "application/graphql-response+json, application/json";
+    request.headers.insert(ACCEPT, HeaderValue::from_static(accept));
+    request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    Ok(request)
+}
+
+/// With its braces, or empty for a scalar.
+fn selection(
+    binding: &Binding,
+    args: &Value,
+    definitions: &Definitions,
+) -> Result<String, ToolError> {
+    let Some(selection) = &binding.selection else { return Ok(String::new()) };
+    let key = binding.select_key();
+    let fields = match args.get(key) {
+        Some(Value::String(text)) if !text.trim().is_empty() => {
+            select::check(text, &binding.field, &selection.on, definitions)
+        }
+        None | Some(Value::Null | Value::String(_)) => Ok(selection.default.clone()),
+        Some(_) => Err("it must be a string, such as \"id name\"".to_owned()),
+    };
+    let fields =
+        fields.map_err(|cause| ToolError::invalid_arguments(format!("{key}: {cause}.")))?;
+    Ok(format!(" {{ {fields} }}"))
+}

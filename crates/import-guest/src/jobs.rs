@@ -1,0 +1,156 @@
+//! The jobs of the protocol, from a source to its parts.
+
+use edge_graphql::Schema;
+use edge_import::ImportError;
+use edge_import::protocol::{Ask, Event, Item, Job, Outcome};
+use edge_model::limits::DESCRIPTION_BYTES;
+use edge_model::{Report, SourceItem, SourceKind, SourceReader, SourceSummary, Warning};
+use edge_openapi::Document;
+
+use crate::assemble::Assembler;
+use crate::detect::{self, Content, Syntax};
+use crate::host::{Host, Result};
+use crate::locate::{Found, locate};
+use crate::text::Text;
+use crate::{envelope, externals, text};
+
+/// Parsing SDL takes about this many times its size.
+const SDL_FACTOR: usize = 16;
+
+pub async fn serve(host: Host) -> Result<()> {
+    let mut received = None;
+    loop {
+        match host.next_event().await? {
+            (Event::Receive { envelope, length }, _) => {
+                let rest;
+                (rest, received) = match envelope {
+                    true => envelope::read(&host, length).await?,
+                    false => (
+                        String::new(),
+                        Some(text::read(&host, 0, length, DESCRIPTION_BYTES).await?),
+                    ),
+                };
+                host.say(&Ask::Received { has_text: received.is_some() }, rest.into_bytes())?;
+            }
+            (Event::Import(job), _) => {
+                let outcome = import(&host, job, received.take()).await?;
+                host.say(&Ask::Imported(Box::new(outcome)), Vec::new())?;
+            }
+            (Event::Assemble(report), items) => {
+                let tool_count = assemble(&host, &items, report).await?;
+                host.say(&Ask::Assembled { tool_count }, Vec::new())?;
+            }
+            _ => return Err(ImportError::out_of_turn()),
+        }
+    }
+}
+
+async fn assemble(host: &Host, items: &[u8], mut report: Report) -> Result<usize> {
+    let mut assembler = Assembler::new(host);
+    for item in serde_json::Deserializer::from_slice(items).into_iter() {
+        let item = match item? {
+            Item::Tool(tool) => SourceItem::Tool(tool),
+            Item::Definition { name, schema } => SourceItem::Definition { name, schema },
+        };
+        assembler.add(item).await?;
+    }
+    assembler.finish(&mut report).await
+}
+
+async fn import(host: &Host, job: Job, received: Option<Text>) -> Result<Outcome> {
+    // Forms send an empty text for a field that was left blank.
+    let received = received.filter(|text| job.url.is_none() || !text.content.trim().is_empty());
+    let (text, base, endpoint) = match (received, job.url.clone()) {
+        (Some(text), url) => (text, url.clone(), url),
+        (None, Some(url)) => match locate(host, job.kind).await? {
+            Found::File(text, address) => (text, Some(address), None),
+            Found::Introspection(text) => (text, None, Some(url)),
+        },
+        (None, None) => return Err(invalid(&"A source needs a `url` or a `text`.")),
+    };
+    let (source_bytes, lossy) = (text.content.len(), text.lossy);
+    let mut assembler = Assembler::new(host);
+    let (content, text) = recognize(host, &mut assembler, text.content, job.kind).await?;
+    host.pause().await?;
+
+    let (kind, mut summary) = if content == Content::Rest {
+        let document = Document { text: &text, url: base.as_ref() };
+        let externals = externals::fetch(host, document).await?;
+        host.pause().await?;
+        let reader = edge_openapi::Reader::new(document, &externals, &job.options);
+        let reader = reader.map_err(|error| invalid(&error))?;
+        (reader.kind(), read(&mut assembler, reader).await?)
+    } else {
+        let schema = if content == Content::Sdl {
+            host.reserve(text.len().saturating_mul(SDL_FACTOR)).await?;
+            Schema::from_sdl(&text)
+        } else {
+            Schema::from_introspection(&text)
+        };
+        let reader = schema
+            .and_then(|schema| edge_graphql::Reader::new(schema, endpoint.as_ref(), &job.options));
+        let reader = reader.map_err(|error| invalid(&error))?;
+        (SourceKind::Graphql, read(&mut assembler, reader).await?)
+    };
+    drop(text);
+
+    if lossy {
+        let message = "The source has bytes that are not UTF-8, which were read as U+FFFD. If \
+                       names or values are affected, save it as UTF-8 and import it again.";
+        summary.report.warnings.push(Warning { operation: None, message: message.to_owned() });
+    }
+    let tool_count = assembler.finish(&mut summary.report).await?;
+    Ok(Outcome { kind, summary, tool_count, source_bytes })
+}
+
+/// Retains the text if it is a description of the stated kind, and returns it as JSON or SDL.
+async fn recognize(
+    host: &Host,
+    assembler: &mut Assembler<'_>,
+    text: String,
+    stated: Option<SourceKind>,
+) -> Result<(Content, String)> {
+    let graphql = stated.map(|kind| kind == SourceKind::Graphql);
+    let (content, converted) = match detect::syntax(&text) {
+        Syntax::Other(what) => return Err(detect::unrecognized(what)),
+        Syntax::Json => (detect::json_content(&text)?, None),
+        Syntax::Sdl => (Content::Sdl, None),
+        // The SDL parser has the better message for what was said to be GraphQL.
+        Syntax::Yaml if graphql == Some(true) && !text.contains("paths:") => (Content::Sdl, None),
+        Syntax::Yaml => {
+            let json = detect::yaml_to_json(host, &text).await?;
+            (detect::json_content(&json)?, Some(json))
+        }
+    };
+    let mismatch = |actual| {
+        Err(invalid(&format!(
+            "The source is {actual}, which is not what `source.kind` says. Leave `kind` out to \
+             have it detected."
+        )))
+    };
+    match (&content, graphql) {
+        (Content::Other(what), _) => return Err(detect::unrecognized(what)),
+        (Content::JsonRpc, _) => return Err(detect::unrecognized("a JSON-RPC message")),
+        (Content::Rest, Some(true)) => return mismatch("OpenAPI or Google Discovery"),
+        (Content::Sdl | Content::Introspection, Some(false)) => {
+            return mismatch("a GraphQL schema");
+        }
+        _ => {}
+    }
+    assembler.retain(&text).await?;
+    Ok((content, converted.unwrap_or(text)))
+}
+
+async fn read(
+    assembler: &mut Assembler<'_>,
+    mut reader: impl SourceReader,
+) -> Result<SourceSummary> {
+    while let Some(item) = reader.next_item() {
+        assembler.add(item).await?;
+    }
+    Ok(reader.summary())
+}
+
+fn invalid(message: &impl ToString) -> ImportError {
+    ImportError::Invalid(message.to_string())
+}
