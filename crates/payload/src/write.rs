@@ -69,7 +69,7 @@ impl<'a> Typed<'a> {
         let mut reading = Reading::default();
         let mut seen = HashSet::new();
         let mut pending: Vec<_> = self.schemas.iter().map(|schema| (*schema, false)).collect();
-        while let Some((schema, is_branch)) = pending.pop() {
+        while let Some((schema, is_free)) = pending.pop() {
             if !seen.insert(std::ptr::from_ref(schema)) {
                 continue;
             }
@@ -79,11 +79,13 @@ impl<'a> Typed<'a> {
                 || !part.all_of.is_empty()
                 || part.unions.iter().any(|branches| !branches.is_empty());
             let silent = part.types.is_empty() && part.choices.is_empty() && !delegates;
-            reading.open |= is_branch && silent && part.properties.is_none();
-            pending.extend(target.map(|target| (target, is_branch)));
+            reading.open |= is_free && silent && part.properties.is_none();
+            pending.extend(target.map(|target| (target, is_free)));
             pending.extend(part.all_of.iter().map(|schema| (schema, false)));
             for branches in part.unions {
-                pending.extend(self.likely(branches).into_iter().map(|branch| (branch, true)));
+                // Under a declared type, a branch that names none only adds constraints.
+                let is_free = part.types.is_empty();
+                pending.extend(self.likely(branches).into_iter().map(|branch| (branch, is_free)));
             }
             reading.parts.push(part);
         }
