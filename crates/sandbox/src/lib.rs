@@ -2,5 +2,13 @@
 //! engine can replay the same journal.
 
 mod protocol;
+mod wire;
 
 pub use protocol::{End, Event, Request, Settlement, Step};
+pub use wire::WireError;
+
+/// The engine and the revision of our own globals, as the journal records them.
+pub const ENGINE: &str = "boa-0.22.0+1";
+
+/// The fuel of one run: about five seconds of computation.
+pub const FUEL: i64 = 1_000_000_000;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 /// Times are milliseconds since the Unix epoch, and are all that the program knows of time.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Event<'a> {
     /// Unwraps the caller's code and strips its types, without running it. The step carries
     /// `prepared`, or ends with a syntax error.
@@ -24,7 +24,7 @@ pub enum Event<'a> {
     },
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Settlement<'a> {
     /// The call's promise resolves to this JSON.
     Resolve(&'a str),

@@ -1,0 +1,148 @@
+//! Adds three exported globals, all zero until the host sets them.
+//!
+//! `fuel` (i64) falls wherever work can repeat: at each loop header, on entering a function that
+//! calls another, and in proportion to each bulk memory operation. Below zero, the guest traps.
+//!
+//! A `memory.grow` past `page_allowance` (i32) notes the wanted total in `pages_refused` (i32) and
+//! traps. It does not merely fail, since what a guest computes must not depend on its allowance.
+
+use std::mem;
+
+use walrus::ir::{BinaryOp, Call, Instr, InstrSeqId, UnaryOp, Value};
+use walrus::{
+    ConstExpr, FunctionBuilder, FunctionId, GlobalId, InstrSeqBuilder, LocalFunction, LocalId,
+    Module, ValType,
+};
+
+/// One unit pays for 2^6 bytes of a bulk operation, which take about as long as a turn of a loop.
+const BULK_SHIFT: i32 = 6;
+/// Moves of a fixed size up to this are as cheap as any other straight-line code.
+const FREE_BULK_BYTES: i32 = 1024;
+/// The pages of a whole 32-bit memory.
+const ALL_PAGES: i32 = 1 << 16;
+
+struct Meter {
+    fuel: GlobalId,
+    grow: FunctionId,
+    length: LocalId,
+}
+
+pub fn meter(module: &mut Module) -> Result<(), String> {
+    let meter = Meter {
+        fuel: export_global(module, "fuel", ValType::I64, Value::I64(0)),
+        grow: add_checked_grow(module)?,
+        length: module.locals.add(ValType::I32),
+    };
+    for (id, function) in module.funcs.iter_local_mut() {
+        if id != meter.grow {
+            meter.rewrite(function);
+        }
+    }
+    Ok(())
+}
+
+fn export_global(module: &mut Module, name: &str, kind: ValType, zero: Value) -> GlobalId {
+    let global = module.globals.add_local(kind, true, false, ConstExpr::Value(zero));
+    module.exports.add(name, global);
+    global
+}
+
+fn add_checked_grow(module: &mut Module) -> Result<FunctionId, String> {
+    let memory = module.get_memory_id().map_err(|error| error.to_string())?;
+    let allowance = export_global(module, "page_allowance", ValType::I32, Value::I32(0));
+    let refused = export_global(module, "pages_refused", ValType::I32, Value::I32(0));
+    let (pages, wanted) = (module.locals.add(ValType::I32), module.locals.add(ValType::I32));
+    let mut grow = FunctionBuilder::new(&mut module.types, &[ValType::I32], &[ValType::I32]);
+    let mut body = grow.func_body();
+
+    // The total saturates, so that a huge request cannot wrap round to a small one.
+    body.local_get(pages).memory_size(memory).binop(BinaryOp::I32Add).i32_const(ALL_PAGES);
+    body.local_get(pages).i32_const(ALL_PAGES).memory_size(memory).binop(BinaryOp::I32Sub);
+    body.binop(BinaryOp::I32LtU).select(None).local_tee(wanted);
+
+    body.global_get(allowance).binop(BinaryOp::I32GtU).if_else(
+        None,
+        |over| {
+            over.local_get(wanted).global_set(refused).unreachable();
+        },
+        |_| {},
+    );
+    body.local_get(pages).memory_grow(memory);
+    Ok(grow.finish(vec![pages], &mut module.funcs))
+}
+
+impl Meter {
+    fn rewrite(&self, function: &mut LocalFunction) {
+        let entry = function.entry_block();
+        let (mut blocks, calls) = blocks_of(function);
+        // Recursion can do exponential work with no loop, but not without calls.
+        blocks.push((entry, calls));
+        for (id, repeats) in blocks {
+            let original = mem::take(&mut function.block_mut(id).instrs);
+            let mut block = function.builder_mut().instr_seq(id);
+            if repeats {
+                self.charge_turn(&mut block);
+            }
+            for (instruction, _) in original {
+                match instruction {
+                    Instr::MemoryGrow(_) => block.instr(Call { func: self.grow }),
+                    Instr::MemoryCopy(_) | Instr::MemoryFill(_) | Instr::MemoryInit(_) => {
+                        self.charge_bulk(&mut block);
+                        block.instr(instruction)
+                    }
+                    other => block.instr(other),
+                };
+            }
+        }
+    }
+
+    fn charge_turn(&self, block: &mut InstrSeqBuilder) {
+        block.global_get(self.fuel).i64_const(1).binop(BinaryOp::I64Sub).global_set(self.fuel);
+        block.global_get(self.fuel).i64_const(0).binop(BinaryOp::I64LtS).if_else(
+            None,
+            |empty| {
+                empty.unreachable();
+            },
+            |_| {},
+        );
+    }
+
+    /// The length is on top of the stack. The next turn notices if this empties the tank.
+    fn charge_bulk(&self, block: &mut InstrSeqBuilder) {
+        if let Some((Instr::Const(length), _)) = block.instrs().last()
+            && matches!(length.value, Value::I32(0..=FREE_BULK_BYTES))
+        {
+            return;
+        }
+        block.local_tee(self.length).global_get(self.fuel);
+        block.local_get(self.length).i32_const(BULK_SHIFT).binop(BinaryOp::I32ShrU);
+        block.unop(UnaryOp::I64ExtendUI32).binop(BinaryOp::I64Sub).global_set(self.fuel);
+    }
+}
+
+/// Each block below the entry with whether it is a loop, and whether the function makes a call.
+fn blocks_of(function: &LocalFunction) -> (Vec<(InstrSeqId, bool)>, bool) {
+    let (mut blocks, mut calls) = (Vec::new(), false);
+    let mut unread = vec![function.entry_block()];
+    while let Some(id) = unread.pop() {
+        let known = blocks.len();
+        for (instruction, _) in &function.block(id).instrs {
+            match instruction {
+                Instr::Loop(inner) => blocks.push((inner.seq, true)),
+                Instr::Block(inner) => blocks.push((inner.seq, false)),
+                Instr::IfElse(arms) => {
+                    blocks.extend([(arms.consequent, false), (arms.alternative, false)]);
+                }
+                Instr::Call(_)
+                | Instr::CallIndirect(_)
+                | Instr::CallRef(_)
+                | Instr::ReturnCall(_)
+                | Instr::ReturnCallIndirect(_)
+                | Instr::ReturnCallRef(_) => calls = true,
+                _ => {}
+            }
+        }
+        unread.extend(blocks.iter().skip(known).map(|(id, _)| *id));
+    }
+    (blocks, calls)
+}

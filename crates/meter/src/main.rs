@@ -1,0 +1,36 @@
+//! `edge-meter IN OUT` rewrites a guest so that its host can bound its time and its memory.
+
+mod instrument;
+mod seal;
+
+use std::error::Error;
+use std::process::ExitCode;
+use std::{env, fs};
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let [input, output] = arguments.as_slice() else {
+        eprintln!("usage: edge-meter IN.wasm OUT.wasm");
+        return ExitCode::from(2);
+    };
+    match run(input, output) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("edge-meter: cannot meter {input} into {output}: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(input: &str, output: &str) -> Result<(), Box<dyn Error>> {
+    let mut module = walrus::Module::from_buffer(&fs::read(input)?)?;
+    if module.exports.iter().any(|export| export.name == "fuel") {
+        return Err("it is already metered".into());
+    }
+    seal::seal(&mut module)?;
+    instrument::meter(&mut module)?;
+    // A dev server may be watching the output, and must never load half of it.
+    let partial = format!("{output}.partial");
+    fs::write(&partial, module.emit_wasm())?;
+    Ok(fs::rename(partial, output)?)
+}

@@ -1,0 +1,34 @@
+//! Leaves a guest with no imports, and no exports but those that its host uses.
+
+use std::error::Error;
+
+use walrus::{ImportKind, Module};
+
+const EXPORTS: [&str; 4] = ["memory", "guest_input", "guest_step", "guest_output"];
+
+pub fn seal(module: &mut Module) -> Result<(), Box<dyn Error>> {
+    for name in EXPORTS {
+        if !module.exports.iter().any(|export| export.name == name) {
+            return Err(format!("a guest must export {name}").into());
+        }
+    }
+    let unused = module.exports.iter().filter(|export| !EXPORTS.contains(&export.name.as_str()));
+    for id in unused.map(|export| export.id()).collect::<Vec<_>>() {
+        module.exports.delete(id);
+    }
+
+    // A dependency that merely links wasm-bindgen leaves its glue behind, as oxc's list of browsers
+    // does. Nothing calls the glue, and if anything did, it would trap.
+    let glue = module.imports.iter().map(|import| match import.kind {
+        ImportKind::Function(id) if import.module.starts_with("__wbindgen") => Ok(id),
+        _ => Err(format!("a guest has no imports, but found {}.{}", import.module, import.name)),
+    });
+    for id in glue.collect::<Result<Vec<_>, _>>()? {
+        module.replace_imported_func(id, |(body, _)| {
+            body.unreachable();
+        })?;
+    }
+    while module.customs.remove_raw("__wasm_bindgen_unstable").is_some() {}
+    walrus::passes::gc::run(module);
+    Ok(())
+}

@@ -1,0 +1,53 @@
+// Small globals that programs reach for by habit.
+/** @param {import("./bindings.js").Bindings} rust */ (rust) => {
+  "use strict";
+
+  /** @type {Record<string, number>} */
+  const LEGACY_CODES = { InvalidCharacterError: 5, DataCloneError: 25 };
+
+  class DOMException extends Error {
+    constructor(message = "", name = "Error") {
+      super(message);
+      Object.defineProperty(this, "name", { value: `${name}`, configurable: true });
+    }
+
+    get code() {
+      return LEGACY_CODES[this.name] ?? 0;
+    }
+  }
+
+  const crypto = {
+    /** Version 4 (RFC 9562, section 5.4), from sixteen draws of the run's generator. */
+    randomUUID() {
+      let uuid = "";
+      for (let index = 0; index < 16; index++) {
+        let byte = rust.randomByte();
+        if (index === 6) byte = (byte & 0x0f) | 0x40;
+        if (index === 8) byte = (byte & 0x3f) | 0x80;
+        if (index === 4 || index === 6 || index === 8 || index === 10) uuid += "-";
+        uuid += byte.toString(16).padStart(2, "0");
+      }
+      return uuid;
+    },
+
+    /** @param {ArrayBufferView} array */
+    getRandomValues(array) {
+      if (!ArrayBuffer.isView(array)) throw new TypeError("getRandomValues needs a typed array");
+      const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+      for (let index = 0; index < bytes.length; index++) bytes[index] = rust.randomByte();
+      return array;
+    },
+  };
+
+  const timeOrigin = Date.now();
+  return {
+    DOMException,
+    crypto,
+    performance: { timeOrigin, now: () => Date.now() - timeOrigin },
+    /** @param {() => void} callback */
+    queueMicrotask(callback) {
+      if (typeof callback !== "function") throw new TypeError("queueMicrotask needs a function");
+      Promise.resolve().then(() => void callback());
+    },
+  };
+};

@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { FUEL, result, run } from "./guest.js";
+
+const fuel = FUEL / 50n;
+
+test.each([
+  "for (;;) {}",
+  "for (;;) try { for (;;) {} } catch {}",
+  "for (;;) await null",
+  "/(a+)+b/.test('a'.repeat(60))",
+  "const f = (n) => n && f(n - 1) + f(n - 1); f(80)",
+  "const a = new Uint8Array(1e7); for (;;) a.copyWithin(1, 0)",
+  "3n ** 9999999n",
+])("%s runs out of fuel", (code) => {
+  expect(run(code, { fuel }).trap).toBe("fuel");
+});
+
+test.each([
+  "const a = []; for (;;) a.push('x'.repeat(1e5) + a.length)",
+  "const a = []; for (;;) a.push({ a })",
+  "let s = 'x'; for (;;) s += s",
+  "try { new ArrayBuffer(1e9) } catch {}",
+])("%s runs out of memory", (code) => {
+  expect(run(code).trap).toBe("memory");
+});
+
+test("memory stops at the host's allowance, and says how much was wanted", () => {
+  const { trap, guest } = run("new Uint8Array(2e7).length", { pages: 200 });
+  expect(trap).toBe("memory");
+  expect(guest.exports.memory.buffer.byteLength).toBeLessThanOrEqual(200 * 65536);
+  expect(guest.exports.pages_refused.value * 65536).toBeGreaterThan(2e7);
+});
+
+test.each([
+  "const f = () => f() + 1;\nreturn f()",
+  "await null; const f = () => f();\ntry { f() } catch {} return 'wrong'",
+  "await tools.a.b(); const f = () => f(); f()",
+  "const f = async () => { await f() }; await f()",
+  "const f = () => [1].map(f); f()",
+  "const o = { get a() { return this.a } }; o.a",
+  "const f = () => f(); await new Promise(() => f())",
+  "const f = () => f(); await Promise.resolve().then(f)",
+  "let a = []; for (let i = 0; i < 1e5; i++) a = [a]; JSON.stringify(a)",
+  `return ${"[".repeat(100_000)}${"]".repeat(100_000)}`,
+  `return ${"(".repeat(100_000)}`,
+  "eval('['.repeat(1e5))",
+])("endless depth %# is a stack overflow", (code) => {
+  const { error, trap } = run(code);
+  expect(error ?? trap).toMatch(/^stack$|^RangeError: Maximum call stack size exceeded/);
+});
+
+test("reasonable depth works", () => {
+  expect(result("const f = (n) => (n ? f(n - 1) + 1 : 0); f(5000)")).toBe(5000);
+  expect(result("const f = (n) => (n ? [n - 1].map(f)[0] + 1 : 0); f(200)")).toBe(200);
+  expect(result(`(${"[".repeat(60)}7${"]".repeat(60)}).flat(99)`)).toEqual([7]);
+  expect(result("Math.max(...Array.from({ length: 1e5 }, (_, i) => i))")).toBe(99_999);
+});
+
+test("a loop of calls that never awaits reaches the host", () => {
+  const { calls, error } = run("for (;;) try { tools.a.b() } catch {}");
+  expect(calls.length).toBeGreaterThan(1000);
+  expect(error).toMatch(/calls and timers are waiting/);
+});
+
+test("garbage does not count against the memory", () => {
+  const code = "let all = []; for (let i = 0; i < 8000; i++) all = all.concat(['a']); all.length";
+  expect(result(code)).toBe(8000);
+  expect(result("for (let i = 0; i < 40; i++) new Uint8Array(5e6).fill(1, 0, 1); 1")).toBe(1);
+});
+
+const rows = (count) =>
+  Array.from({ length: count }, (_, id) => ({
+    id,
+    title: `Order number ${id} of the day`,
+    state: id % 3 ? "open" : "closed",
+    total: id / 4,
+    customer: { name: `customer-${id % 977}`, active: true },
+    tags: ["retail", "web"],
+  }));
+
+test("results of 10 MiB can be read, one after another", () => {
+  const data = rows(68_000);
+  const text = JSON.stringify({ ok: true, data });
+  expect(text.length).toBeGreaterThan(10 * 2 ** 20);
+  const code = `const open = async () => (await tools.a.b()).data.filter((r) => r.state === "open").length;
+    return (await open()) + (await open())`;
+  const open = data.filter(({ state }) => state === "open").length;
+  expect(result(code, { answer: () => text })).toBe(2 * open);
+});
+
+test("100,000 rows can be grouped and sorted", () => {
+  const code = `const rows = Array.from({ length: 1e5 }, (_, i) => ({ id: i, team: "t" + (i % 100), score: (i * 7919) % 10007 }));
+    const teams = {};
+    for (const row of rows) (teams[row.team] ??= []).push(row);
+    rows.sort((a, b) => b.score - a.score || a.id - b.id);
+    return [Object.keys(teams).length, rows[0].score]`;
+  expect(result(code)).toEqual([100, 10006]);
+});
