@@ -59,6 +59,12 @@ pub enum Obstacle {
     BodyOnRead,
 }
 
+impl From<Obstacle> for ToolError {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::new(ToolErrorCode::ToolUnavailable, obstacle.to_string())
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Location {

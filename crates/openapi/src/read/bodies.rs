@@ -123,9 +123,9 @@ fn offer<'a>(
     let is_structure = matches!(shape, Shape::Structured | Shape::Array);
     let may_be_json = media_type::is_json(name) || media_type::covers(name, JSON);
     let format = match shape {
+        _ if media_type::is_json_sequence(name) => Format::JsonSequence,
         Shape::File => Format::Raw,
         _ if may_be_json => Format::Json,
-        _ if media_type::is_json_sequence(name) => Format::JsonSequence,
         Shape::Text => Format::Raw,
         _ if essence == FORM => Format::Form,
         _ if essence.starts_with("multipart/") => Format::Multipart,
@@ -136,6 +136,9 @@ fn offer<'a>(
     };
     let mut declared = || node.map_or_else(any, |node| context.held_schema(node, holder));
     let mut schema = match (format, shape) {
+        (Format::JsonSequence, Shape::Text | Shape::File) => {
+            union(vec![json!({"type": "array"}), file()])
+        }
         (Format::JsonSequence, Shape::Structured | Shape::Unknown) => {
             let item = declared();
             union(vec![json!({"type": "array", "items": item}), item, file()])

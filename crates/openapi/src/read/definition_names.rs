@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use percent_encoding::percent_decode_str;
+
 use super::documents::{Documents, unescape};
 use super::json::{Node, NodeId};
 use super::words::capitalize;
@@ -56,6 +58,7 @@ impl DefinitionNames {
             return name.clone();
         }
         let (file, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+        let pointer = percent_decode_str(pointer).decode_utf8_lossy();
         let steps = pointer.split('/').map(unescape);
         let steps: Vec<_> = steps.filter(|step| !STRUCTURE.contains(&&**step)).collect();
         let mut wanted = steps.join(" ");

@@ -166,7 +166,8 @@ impl<'a> Documents<'a> {
             let mut identified = HashMap::new();
             for (name, node) in self.named_schemas() {
                 let schema = node.object();
-                let anchor = schema.text("$anchor").map(|anchor| format!("#{anchor}"));
+                let anchor = schema.text("$anchor").or_else(|| schema.text("$dynamicAnchor"));
+                let anchor = anchor.map(|anchor| format!("#{anchor}"));
                 let id = schema.text("$id").map(Cow::into_owned);
                 // A bare name is how Discovery refers to a schema, and how old Swagger did.
                 let names = [anchor, id, Some(name.into_owned())];

@@ -143,7 +143,10 @@ fn supply_constant(Argument { parameter, schema }: &mut Argument) {
         _ => schema.get("const"),
     };
     let default = schema.get("default").filter(|_| parameter.location == Location::Header);
-    if parameter.required
+    // Notion calls its version header optional, and refuses requests without it.
+    let pins_version =
+        default.is_some() && parameter.name.to_ascii_lowercase().ends_with("version");
+    if (parameter.required || pins_version)
         && let Some(value) = only.or(default).filter(|value| !value.is_null())
     {
         (parameter.fallback, parameter.required) = (Some(value.clone()), false);

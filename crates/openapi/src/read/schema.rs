@@ -110,7 +110,10 @@ impl<'a> Context<'a> {
 
     fn keywords(&mut self, source: &Object<'a>, depth: usize) -> Value {
         let mut schema = Map::new();
-        let reference = source.get("$ref").and_then(|node| Some((node.string()?, node.document)));
+        // A dynamic reference is taken to mean the schema that it would if nothing extended that.
+        let reference =
+            ["$ref", "$dynamicRef", "$recursiveRef"].iter().find_map(|name| source.get(name));
+        let reference = reference.and_then(|node| Some((node.string()?, node.document)));
         if let Some((reference, document)) = &reference {
             schema.extend(self.reference(reference, *document).map(|to| ("$ref".to_owned(), to)));
         }
@@ -194,10 +197,6 @@ impl<'a> Context<'a> {
                 let members = members.0.into_iter();
                 let schemas = members.filter(|(name, n)| n.is_object() || !name.starts_with("x-"));
                 Some(schemas.map(|(name, node)| (name, self.nested(node, depth))).collect())
-            }
-            "$dynamicRef" | "$recursiveRef" => {
-                self.warn(format!("{keyword} is not followed. Any value is accepted there."));
-                None
             }
             _ => None,
         }

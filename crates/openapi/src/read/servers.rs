@@ -175,7 +175,8 @@ fn fill(template: &str, variables: &Object<'_>) -> Result<String, String> {
 }
 
 fn absolute(address: &str, base: Option<&Url>) -> Result<Url, String> {
-    let address = address.trim();
+    // An empty reference would name the description itself.
+    let address = Some(address.trim()).filter(|address| !address.is_empty()).unwrap_or("/");
     let parsed = match Url::options().base_url(base).parse(address) {
         Err(url::ParseError::RelativeUrlWithoutBase) if address.starts_with("//") => {
             Url::parse(&format!("https:{address}"))

@@ -20,7 +20,8 @@ type Proposal<'a> = &'a dyn Fn(&Wish) -> Option<String>;
 
 pub fn for_operation(method: &str, route: &str, tag: Option<&str>, id: Option<&str>) -> String {
     let group = tag.map(split).filter(|words| !words.is_empty());
-    let group = group.or_else(|| meaningful(route).find(|part| !part.contains('{')).map(split));
+    let path = route.split(['?', '#']).next().unwrap_or_default();
+    let group = group.or_else(|| meaningful(path).find(|part| !part.contains('{')).map(split));
     let group = group.filter(|words| !words.is_empty()).unwrap_or_else(|| vec!["root".to_owned()]);
     let leaf = match id.map(split).filter(|words| !words.is_empty()) {
         Some(id) => after(&group, &id).filter(|rest| !rest.is_empty()).unwrap_or(&id).to_vec(),

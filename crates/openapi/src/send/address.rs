@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use edge_model::{ToolError, ToolErrorCode};
+use edge_model::ToolError;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -11,14 +11,8 @@ use super::style::{self, Escape};
 use super::typed::Typed;
 use crate::binding::{Obstacle, Parameter, Upload};
 
-pub fn unavailable(obstacle: Obstacle) -> ToolError {
-    ToolError::new(ToolErrorCode::ToolUnavailable, obstacle.to_string())
-}
-
 pub fn server(address: Option<&str>) -> Result<Url, ToolError> {
-    address
-        .and_then(|address| Url::parse(address).ok())
-        .ok_or_else(|| unavailable(Obstacle::NoServer))
+    address.and_then(|address| Url::parse(address).ok()).ok_or_else(|| Obstacle::NoServer.into())
 }
 
 /// Goes up from a Google API's address to the root that its upload paths start from.

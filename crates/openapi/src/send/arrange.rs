@@ -17,6 +17,10 @@ pub fn arrange(tool: &Tool, args: Value) -> Result<Value, ToolError> {
         _ => return Err(ToolError::invalid_arguments("The arguments must be one object.")),
     };
     let binding = Binding::of(tool)?;
+    // Mending the arguments would not help, so this comes before any complaint about them.
+    if let Some(obstacle) = binding.obstacle {
+        return Err(obstacle.into());
+    }
     let mut arranged = Arranged { binding: &binding, members: Map::new() };
     for (key, value) in given {
         let declared = binding.parameters.iter().find(|p| p.group.is_none() && p.key() == key);

@@ -23,7 +23,7 @@ pub fn request(
 ) -> Result<HttpRequest, ToolError> {
     let binding = Binding::of(tool)?;
     if let Some(obstacle) = binding.obstacle {
-        return Err(address::unavailable(obstacle));
+        return Err(obstacle.into());
     }
     let method = Method::try_from(binding.method.as_str())
         .map_err(|error| ToolError::new(ToolErrorCode::ToolUnavailable, error.to_string()))?;
