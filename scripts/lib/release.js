@@ -25,12 +25,19 @@ const KEPT = 3;
 /** @param {string} directory */
 async function bundle(directory) {
   const [esbuild, wrangler] = await Promise.all([import("esbuild"), import("wrangler")]);
-  const { workerOptions, main = "" } = wrangler.unstable_getMiniflareWorkerOptions(
-    join(root, "wrangler.toml"),
-  );
-  // Local settings are not part of a release, and wrangler has mixed them in.
-  const { name, vars } = wrangler.unstable_readConfig({ config: join(root, "wrangler.toml") });
-  const options = { ...workerOptions, name, bindings: vars, modulesRules: undefined };
+  const config = wrangler.unstable_readConfig({ config: join(root, "wrangler.toml") });
+  // Wrangler adds the .dev.vars that it finds beside this path. Those are not part of a release.
+  const userConfigPath = join(directory, "wrangler.toml");
+  const { workerOptions, main = "" } = wrangler.unstable_getMiniflareWorkerOptions({
+    ...config,
+    userConfigPath,
+  });
+  const options = {
+    ...workerOptions,
+    name: config.name,
+    rootPath: undefined,
+    modulesRules: undefined,
+  };
   writeAtomically(join(directory, OPTIONS), JSON.stringify(options));
 
   /** @type {import("esbuild").Plugin} */
@@ -87,7 +94,7 @@ export async function publishRelease() {
 /**
  * The latest release as Miniflare options, wholly in memory, so that no later build can touch it.
  * @param {NodeJS.Dict<string>} vars
- * @returns {import("miniflare").V4WorkerOptions}
+ * @returns {{ name: string, modulesRoot: string, modules: import("miniflare").V4ModuleDefinition[] }}
  */
 export function loadRelease(vars) {
   const name = readIfPresent(pointer);
