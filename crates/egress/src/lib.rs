@@ -1,1 +1,11 @@
+//! The one guarded function for outbound HTTP. `clippy.toml` bans the others.
 
+mod client;
+mod credentials;
+mod destination;
+mod mask;
+mod redirect;
+mod retry;
+
+pub use client::{Client, Egress};
+pub use credentials::is_reserved_header;

@@ -23,3 +23,6 @@ pub const APPROVAL_LIFETIME: Millis = 7 * DAY;
 pub const DESCRIPTION_BYTES: usize = 48 * MIB;
 pub const RUN_RETENTION: Millis = 30 * DAY;
 pub const PAGE_ITEMS: usize = 1_000;
+/// Of one call's arguments.
+pub const ARGUMENT_BYTES: usize = 16 * MIB;
+pub const ARGUMENT_VALUES: usize = 200_000;

@@ -11,7 +11,7 @@ mod versions;
 pub use async_trait::async_trait;
 pub use guest::{Allowance, Guest, GuestKind, Guests, Trap};
 pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse};
-pub use sessions::{Answer, Execute, Program, Resume, ResumeAction, SessionError, Sessions};
+pub use sessions::{Answer, Execute, Program, Relay, Resume, ResumeAction, SessionError, Sessions};
 pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
 pub use system::{Clock, Random, within};
 pub use versions::{Part, PartKind, VersionRef, Versions};

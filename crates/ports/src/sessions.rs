@@ -94,3 +94,14 @@ pub trait Sessions {
         decision: Decision,
     ) -> Result<RunDetail, SessionError>;
 }
+
+/// What the client of a pass-through endpoint declared. The upstream hears it in place of our
+/// own, and its requests for input go back to that client unchanged.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Relay {
+    pub capabilities: Value,
+    pub log_level: Option<String>,
+    /// Answers that the client sent before it was asked.
+    pub input_responses: Option<Value>,
+}

@@ -1,1 +1,30 @@
+//! Encryption at rest, and tokens.
 
+mod account;
+mod keyring;
+mod token;
+
+pub use account::{open_credential, open_fields, seal_fields};
+pub use keyring::Keyring;
+pub use token::{hash_token, new_token};
+
+/// None of these holds key material or plaintext.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum VaultError {
+    #[error("expected `<id>:<base64 of 32 bytes>`, or several of those separated by commas")]
+    MalformedKeys,
+    #[error("the record was sealed with the key `{0}`, which this installation does not have")]
+    UnknownKey(String),
+    #[error("the record has envelope format {0}, which this release does not know")]
+    UnknownFormat(u8),
+    #[error("the record is damaged, or was sealed for another record or with another key")]
+    Unreadable,
+    #[error("the provider has no method `{0}`")]
+    UnknownMethod(String),
+}
+
+impl From<VaultError> for edge_ports::Fault {
+    fn from(error: VaultError) -> Self {
+        Self::new(error)
+    }
+}

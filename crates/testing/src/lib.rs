@@ -1,0 +1,9 @@
+//! The ports in memory, for native tests.
+
+mod remote;
+mod sqlite;
+mod world;
+
+pub use remote::{Failure, Remote};
+pub use sqlite::Sqlite;
+pub use world::{CountingRandom, World};

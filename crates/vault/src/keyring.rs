@@ -1,0 +1,146 @@
+//! AES-256-GCM envelopes.
+//!
+//! Format 1 is `ciphertext | tag | nonce | key id | length of key id | 1`. The header trails so
+//! that a large payload is sealed and opened in place. The record's identity is the associated
+//! data, so an envelope copied into another record does not open.
+
+use aes_gcm::aead::AeadInOut;
+use aes_gcm::{Aes256Gcm, KeyInit};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use edge_ports::Random;
+
+use crate::VaultError;
+
+const FORMAT: u8 = 1;
+
+/// The first key seals. All of them open, which is how a key is rotated.
+pub struct Keyring {
+    keys: Vec<(String, Aes256Gcm)>,
+}
+
+impl Keyring {
+    pub fn parse(text: &str) -> Result<Self, VaultError> {
+        let key = |entry: &str| {
+            let (id, encoded) = entry.trim().split_once(':')?;
+            let cipher = Aes256Gcm::new_from_slice(&STANDARD.decode(encoded).ok()?).ok()?;
+            (1..=32).contains(&id.len()).then(|| (id.to_owned(), cipher))
+        };
+        let keys = text.split(',').map(key).collect::<Option<_>>();
+        Ok(Self { keys: keys.ok_or(VaultError::MalformedKeys)? })
+    }
+
+    pub fn seal(
+        &self,
+        random: &dyn Random,
+        identity: &str,
+        mut bytes: Vec<u8>,
+    ) -> Result<Vec<u8>, VaultError> {
+        let (id, cipher) = self.keys.first().ok_or(VaultError::MalformedKeys)?;
+        let mut nonce = [0; 12];
+        random.fill(&mut nonce);
+        bytes.reserve_exact(16 + nonce.len() + id.len() + 2);
+        cipher
+            .encrypt_in_place(&nonce.into(), identity.as_bytes(), &mut bytes)
+            .map_err(|_| VaultError::Unreadable)?;
+        bytes.extend(nonce);
+        bytes.extend(id.as_bytes());
+        bytes.extend([id.len() as u8, FORMAT]);
+        Ok(bytes)
+    }
+
+    pub fn open(&self, identity: &str, mut envelope: Vec<u8>) -> Result<Vec<u8>, VaultError> {
+        let format = envelope.pop().ok_or(VaultError::Unreadable)?;
+        if format != FORMAT {
+            return Err(VaultError::UnknownFormat(format));
+        }
+        let id_length = envelope.pop().ok_or(VaultError::Unreadable)?;
+        let id = take_last(&mut envelope, id_length.into())?;
+        let nonce: [u8; 12] =
+            take_last(&mut envelope, 12)?.try_into().map_err(|_| VaultError::Unreadable)?;
+        let (_, cipher) = (self.keys.iter().find(|(known, _)| known.as_bytes() == id))
+            .ok_or_else(|| VaultError::UnknownKey(String::from_utf8_lossy(&id).into_owned()))?;
+        cipher
+            .decrypt_in_place(&nonce.into(), identity.as_bytes(), &mut envelope)
+            .map_err(|_| VaultError::Unreadable)?;
+        Ok(envelope)
+    }
+
+    /// An envelope in base64, for a text column.
+    pub fn seal_text(
+        &self,
+        random: &dyn Random,
+        identity: &str,
+        text: &str,
+    ) -> Result<String, VaultError> {
+        Ok(STANDARD.encode(self.seal(random, identity, text.into())?))
+    }
+
+    pub fn open_text(&self, identity: &str, sealed: &str) -> Result<String, VaultError> {
+        let envelope = STANDARD.decode(sealed).map_err(|_| VaultError::Unreadable)?;
+        String::from_utf8(self.open(identity, envelope)?).map_err(|_| VaultError::Unreadable)
+    }
+}
+
+fn take_last(bytes: &mut Vec<u8>, count: usize) -> Result<Vec<u8>, VaultError> {
+    let start = bytes.len().checked_sub(count).ok_or(VaultError::Unreadable)?;
+    Ok(bytes.drain(start..).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use edge_testing::CountingRandom;
+
+    use super::{Engine, Keyring, STANDARD, VaultError};
+
+    fn key(id: &str, byte: u8) -> String {
+        format!("{id}:{}", STANDARD.encode([byte; 32]))
+    }
+
+    #[test]
+    fn an_envelope_opens_only_for_its_own_record() {
+        let ring = Keyring::parse(&key("a", 1)).unwrap();
+        let sealed = ring.seal_text(&CountingRandom::default(), "one", "secret").unwrap();
+        assert_eq!(ring.open_text("one", &sealed).unwrap(), "secret");
+        assert_eq!(ring.open_text("two", &sealed), Err(VaultError::Unreadable));
+    }
+
+    #[test]
+    fn an_old_key_still_opens_after_a_new_one_is_put_first() {
+        let random = CountingRandom::default();
+        let old = Keyring::parse(&key("a", 1)).unwrap();
+        let both = Keyring::parse(&format!("{}, {}", key("b", 2), key("a", 1))).unwrap();
+        assert_eq!(both.open_text("r", &old.seal_text(&random, "r", "x").unwrap()).unwrap(), "x");
+        let sealed = both.seal_text(&random, "r", "x").unwrap();
+        assert_eq!(old.open_text("r", &sealed), Err(VaultError::UnknownKey("b".into())));
+    }
+
+    #[test]
+    fn any_cut_or_flipped_byte_is_refused() {
+        let ring = Keyring::parse(&key("a", 1)).unwrap();
+        let sealed = ring.seal(&CountingRandom::default(), "r", b"secret".to_vec()).unwrap();
+        for position in 0..sealed.len() {
+            let mut flipped = sealed.clone();
+            flipped[position] ^= 0x40;
+            assert!(ring.open("r", flipped).is_err());
+            assert!(ring.open("r", sealed[..position].to_vec()).is_err());
+        }
+    }
+
+    /// Sealed with Node's `crypto`, from the description of the format alone.
+    #[test]
+    fn format_one_opens() {
+        let ring = Keyring::parse(&key("k1", 7)).unwrap();
+        assert_eq!(
+            ring.open_text("record", "TOD04L+gIj4qd3DeTZjkjax6qK0JCQkJCQkJCQkJCQlrMQIB").unwrap(),
+            "kept"
+        );
+    }
+
+    #[test]
+    fn malformed_keys_are_refused() {
+        for text in ["", "a", "a:short", &key("", 1), &format!("{},", key("a", 1))] {
+            assert_eq!(Keyring::parse(text).err(), Some(VaultError::MalformedKeys));
+        }
+    }
+}
