@@ -1,1 +1,21 @@
+//! A run as a synchronous state machine, free of I/O.
+//!
+//! Every change is an [`Entry`], and a [`Run`] is the fold of its entries. The host stores the
+//! entries, does the [`Work`] that the run hands out, and reports back.
 
+mod approvals;
+mod call;
+mod calls;
+mod entry;
+mod handle;
+mod program;
+mod replay;
+mod run;
+mod view;
+
+pub use call::{Approved, Work};
+pub use entry::{Answer, Began, Delivery, Ending, Entry, Target};
+pub use handle::{Handle, home_of};
+pub use program::{Engine, Halt};
+pub use replay::Replay;
+pub use run::{Phase, Run};

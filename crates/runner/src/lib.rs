@@ -1,1 +1,19 @@
+//! Drives the runs of one Session object: stores their journals, feeds their engines, and takes
+//! their calls through the gate.
 
+mod calls;
+mod direct;
+mod driver;
+mod host;
+mod live;
+mod repeats;
+mod requests;
+mod sandbox;
+mod session;
+mod storage;
+mod upkeep;
+
+pub use host::{Finished, Gate, History, Host, Outbound, Sent, Timing, Verdict};
+pub use repeats::home_for;
+pub use requests::{not_found, refuse_early};
+pub use session::Session;

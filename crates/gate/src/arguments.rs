@@ -1,0 +1,67 @@
+//! A call's arguments, from text to a tree of bounded size.
+
+use edge_model::ToolError;
+use edge_model::limits::{ARGUMENT_BYTES, ARGUMENT_VALUES, MIB};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub(crate) fn parse(args: &RawValue) -> Result<Value, ToolError> {
+    let text = args.get();
+    if text.len() > ARGUMENT_BYTES {
+        let limit = ARGUMENT_BYTES / MIB;
+        let message = format!("The arguments are larger than the limit of {limit} MiB.");
+        return Err(ToolError::invalid_arguments(message));
+    }
+    if text.len() > ARGUMENT_VALUES && count_values(text) > ARGUMENT_VALUES {
+        let message =
+            format!("The arguments hold more than the limit of {ARGUMENT_VALUES} values.");
+        return Err(ToolError::invalid_arguments(message));
+    }
+    match serde_json::from_str(text) {
+        Ok(Value::Null) => Ok(Value::Object(serde_json::Map::new())),
+        Ok(object @ Value::Object(_)) => Ok(object),
+        Ok(_) => Err(ToolError::invalid_arguments(
+            "A tool takes one object of named arguments, as in tool({ name: value }).",
+        )),
+        Err(error) => {
+            Err(ToolError::invalid_arguments(format!("The arguments cannot be read: {error}.")))
+        }
+    }
+}
+
+/// A tree takes many times the memory of its text, so it is sized before it is built.
+fn count_values(json: &str) -> usize {
+    let (mut count, mut in_string, mut escaped) = (1, false, false);
+    for byte in json.bytes() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use serde_json::value::to_raw_value;
+
+    use super::{ARGUMENT_VALUES, parse};
+
+    #[test]
+    fn commas_count_in_arrays_and_not_in_text() {
+        let csv = to_raw_value(&json!({ "body": "\",".repeat(ARGUMENT_VALUES) })).unwrap();
+        assert!(parse(&csv).is_ok());
+        let list = to_raw_value(&json!({ "body": vec![0; ARGUMENT_VALUES] })).unwrap();
+        assert!(parse(&list).unwrap_err().message.contains("values"));
+    }
+
+    #[test]
+    fn anything_but_an_object_is_refused() {
+        assert_eq!(parse(&to_raw_value(&json!(null)).unwrap()), Ok(json!({})));
+        assert!(parse(&to_raw_value(&json!([1])).unwrap()).is_err());
+    }
+}

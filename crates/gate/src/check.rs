@@ -1,0 +1,167 @@
+//! The order of the checks: resolve, policy, sameness, validation, approval.
+
+use std::rc::Rc;
+
+use edge_control::{Control, builtin};
+use edge_journal::{Approved, Target, Work};
+use edge_model::{Account, Action, Caller, Effect, SourceKind, Tool, ToolError, ToolErrorCode};
+use edge_policy::Rules;
+use edge_ports::{Fault, async_trait};
+use edge_runner::Verdict;
+
+use crate::discover::{DESCRIBE, SEARCH};
+use crate::dispatch::Call;
+use crate::resolve::{Reach, Resolved, label};
+use crate::{arguments, dispatch};
+
+pub struct Gate(pub Rc<Control>);
+
+pub(crate) enum Refusal {
+    Tool(ToolError),
+    Fault(Fault),
+}
+
+impl From<ToolError> for Refusal {
+    fn from(error: ToolError) -> Self {
+        Self::Tool(error)
+    }
+}
+
+impl From<Fault> for Refusal {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+pub(crate) fn blocked(address: &str) -> ToolError {
+    let message = format!("{address} is blocked by a policy, or is outside this caller's toolkit.");
+    ToolError::new(ToolErrorCode::ToolBlocked, message)
+}
+
+fn changed(address: &str, what: &str) -> ToolError {
+    let message = format!("{address} was not sent: {what} since the call was made. Call it anew.");
+    ToolError::new(ToolErrorCode::ToolChanged, message)
+}
+
+#[async_trait(?Send)]
+impl edge_runner::Gate for Gate {
+    async fn reauthenticate(&self, caller: &Caller) -> Result<Option<Caller>, Fault> {
+        self.0.store.reauthenticate(caller).await
+    }
+
+    async fn covers(&self, caller: &Caller, other: &Caller) -> Result<bool, Fault> {
+        if caller.toolkits.iter().all(|slug| other.toolkits.contains(slug)) {
+            return Ok(true);
+        }
+        let config = self.0.config(caller).await?;
+        Ok(Rules::new(&config, caller).covers(&Rules::new(&config, other)))
+    }
+
+    async fn check(&self, caller: &Caller, read_only: bool, work: &Work) -> Result<Verdict, Fault> {
+        let config = self.0.config(caller).await?;
+        let rules = Rules::new(&config, caller);
+        let reach = Reach { caller, config: &config, rules, library: &self.0.library };
+        let mut target = None;
+        let verdict = match work.path.as_str() {
+            SEARCH => reach.search(&work.args).await,
+            DESCRIBE => reach.describe(&work.args).await,
+            _ => self.judge(&reach, read_only, work, &mut target).await,
+        };
+        verdict.or_else(|refusal| match refusal {
+            Refusal::Tool(error) => Ok(Verdict::Refuse { target, error }),
+            Refusal::Fault(fault) => Err(fault),
+        })
+    }
+}
+
+impl Gate {
+    /// `known` receives the target as soon as there is one, for the record of a refusal.
+    async fn judge(
+        &self,
+        reach: &Reach<'_>,
+        read_only: bool,
+        work: &Work,
+        known: &mut Option<Target>,
+    ) -> Result<Verdict, Refusal> {
+        let resolved = reach.resolve(&work.path).await?.map_err(|error| match &work.earlier {
+            Some(earlier) => changed(&earlier.address, "the tool was removed"),
+            None => error,
+        })?;
+        let Resolved { app, address, effect, .. } = &resolved;
+        let tool = reach.library.tool(&resolved.version, &resolved.path).await?;
+        let account = match &work.earlier {
+            Some(earlier) => same_account(reach, &resolved, earlier),
+            None => reach.account(&resolved),
+        };
+        let chosen = account.as_ref().ok().copied().flatten();
+        let target = known.insert(target(&resolved, &tool, chosen)).clone();
+
+        if reach.is_blocked(app, address, *effect) {
+            return Err(blocked(address).into());
+        }
+        if read_only && *effect == Effect::Write {
+            let message = format!("{address} writes, and this run is read-only. Use execute.");
+            return Err(ToolError::new(ToolErrorCode::ToolBlocked, message).into());
+        }
+        let account = account?;
+        let mut action = reach.action(app, address, *effect, account);
+        if action == Action::Block {
+            return Err(blocked(address).into());
+        }
+        if let Some(earlier) = &work.earlier {
+            // A refresh that is held leaves the old definition in use, but the upstream has moved.
+            let has_drifted =
+                earlier.version != app.version && app.held.contains_key(&resolved.path);
+            if has_drifted || !is_same(earlier, &target) {
+                return Err(changed(address, "the tool has changed").into());
+            }
+        }
+
+        let args = arguments::parse(&work.args)?;
+        if app.kind == SourceKind::Builtin {
+            action = action.max(builtin::floor(&resolved.path, &args, reach.config));
+        }
+        let call = Call { reach, resolved: &resolved, tool, account, args };
+        let outbound = dispatch::prepare(&self.0, call).await?;
+        Ok(match (action, work.approved) {
+            (Action::RequireHuman, Approved::No | Approved::ByAgent) => {
+                Verdict::Hold { target, human: true }
+            }
+            (Action::RequireApproval, Approved::No) => Verdict::Hold { target, human: false },
+            _ => Verdict::Send { target, outbound },
+        })
+    }
+}
+
+fn target(resolved: &Resolved<'_>, tool: &Tool, account: Option<&Account>) -> Target {
+    Target {
+        address: resolved.address.clone(),
+        effect: resolved.effect,
+        app: resolved.app.id.clone(),
+        version: resolved.app.version.clone(),
+        fingerprint: tool.fingerprint.clone(),
+        server: resolved.app.base_url.clone(),
+        account: account.map(|account| account.id.clone()),
+        account_name: account.map(label),
+    }
+}
+
+/// A new version that leaves the tool as it was does not void an approval.
+fn is_same(earlier: &Target, now: &Target) -> bool {
+    let Target { address, effect, app, fingerprint, server, account, version: _, account_name: _ } =
+        earlier;
+    (address, effect, app) == (&now.address, &now.effect, &now.app)
+        && (fingerprint, server, account) == (&now.fingerprint, &now.server, &now.account)
+}
+
+/// The account that was approved, whatever has become the default since.
+fn same_account<'a>(
+    reach: &Reach<'a>,
+    resolved: &Resolved<'a>,
+    earlier: &Target,
+) -> Result<Option<&'a Account>, ToolError> {
+    let Some(id) = &earlier.account else { return Ok(None) };
+    let found = reach.accounts(resolved.app).find(|(account, _)| account.id == *id);
+    let (account, _) = found.ok_or_else(|| changed(&earlier.address, "its account was removed"))?;
+    Ok(Some(account))
+}

@@ -1,0 +1,87 @@
+//! `tools.search` and `tools.describe.tool`.
+
+use edge_catalog::{Query, Skill, Skills};
+use edge_control::builtin;
+use edge_journal::Target;
+use edge_model::{Effect, ToolError};
+use edge_ports::Fault;
+use edge_runner::Verdict;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::arguments;
+use crate::check::{Refusal, blocked};
+use crate::resolve::Reach;
+
+pub(crate) const SEARCH: &str = "search";
+pub(crate) const DESCRIBE: &str = "describe.tool";
+
+thread_local! {
+    static SKILLS: Option<Skills> = Skills::new(edge_skills::SKILLS.iter().map(|skill| Skill {
+        app: builtin::SLUG,
+        name: skill.name,
+        description: skill.summary,
+        text: skill.text,
+    }))
+    .ok();
+}
+
+#[derive(Deserialize)]
+struct Describe {
+    path: String,
+    /// A named type to expand.
+    r#type: Option<String>,
+}
+
+impl Reach<'_> {
+    pub async fn search(&self, args: &RawValue) -> Result<Verdict, Refusal> {
+        let query: Query = read(args, "tools.search({ query, namespace?, limit?, offset? })")?;
+        let views = self.views(|slug| query.covers(slug)).await;
+        let visible = |address: &str, effect| self.is_visible(address, effect);
+        let page =
+            SKILLS.with(|skills| edge_catalog::search(&views, skills.as_ref(), &query, &visible));
+        answer(SEARCH, &page)
+    }
+
+    pub async fn describe(&self, args: &RawValue) -> Result<Verdict, Refusal> {
+        let Describe { path, r#type } = read(args, "tools.describe.tool({ path, type? })")?;
+        let resolved = self.resolve(&path).await??;
+        if self.is_blocked(resolved.app, &resolved.address, resolved.effect) {
+            return Err(blocked(&resolved.address).into());
+        }
+        let tool = self.library.tool(&resolved.version, &resolved.path).await?;
+        let described =
+            self.library.with_definitions(&resolved.version, |definitions| match &r#type {
+                Some(name) => edge_schema::expand(&tool, name, definitions),
+                None => Ok(edge_schema::describe(&tool, definitions)),
+            });
+        let mut description = described.await??;
+        description.path = resolved.address;
+        answer(DESCRIBE, &description)
+    }
+}
+
+fn read<T: DeserializeOwned>(args: &RawValue, usage: &str) -> Result<T, ToolError> {
+    let misused = |cause: &dyn std::fmt::Display| {
+        let cause: String = cause.to_string().chars().take(200).collect();
+        ToolError::invalid_arguments(format!("Call it as {usage}: {cause}"))
+    };
+    let args = arguments::parse(args).map_err(|error| misused(&error))?;
+    serde_json::from_value(args).map_err(|error| misused(&error))
+}
+
+fn answer(address: &str, value: &impl Serialize) -> Result<Verdict, Refusal> {
+    let app = builtin::app();
+    let target = Target {
+        address: address.to_owned(),
+        effect: Effect::Read,
+        app: app.id.clone(),
+        version: app.version.clone(),
+        fingerprint: String::new(),
+        server: None,
+        account: None,
+        account_name: None,
+    };
+    Ok(Verdict::Value { target, value: to_raw_value(value).map_err(Fault::from)? })
+}

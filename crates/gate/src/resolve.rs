@@ -1,0 +1,183 @@
+//! From the address that a caller typed to an app, a tool and an account.
+
+use edge_catalog::AppView;
+use edge_control::builtin;
+use edge_model::{
+    Account, Action, App, Caller, Config, Effect, Scope, SourceKind, ToolError, ToolErrorCode,
+};
+use edge_policy::Rules;
+use edge_ports::{Fault, VersionRef};
+use serde_json::json;
+
+/// Reads back a result that was cut. It shows only what the caller's own toolkit could reach.
+const READ_RESULT: &str = "executor.runs.result";
+
+/// A workspace as one caller sees it.
+pub(crate) struct Reach<'a> {
+    pub caller: &'a Caller,
+    pub config: &'a Config,
+    pub rules: Rules<'a>,
+    pub library: &'a edge_catalog::Library,
+}
+
+pub(crate) struct Resolved<'a> {
+    pub app: &'a App,
+    /// The short address.
+    pub address: String,
+    pub path: String,
+    pub effect: Effect,
+    /// Where its definition is stored.
+    pub version: VersionRef,
+    /// The account that a long address names.
+    pub named: Option<(Scope, String)>,
+}
+
+pub(crate) fn label(account: &Account) -> String {
+    format!("{}.{}", account.scope.as_str(), account.name)
+}
+
+impl<'a> Reach<'a> {
+    pub fn app(&self, slug: &str) -> Option<&'a App> {
+        if slug == builtin::SLUG {
+            return Some(builtin::app());
+        }
+        self.config.apps.get(slug).filter(|app| app.scope.reaches(&app.owner, self.caller))
+    }
+
+    /// The views of the caller's apps. One that cannot be read does not hide the others.
+    pub async fn views(&self, wanted: impl Fn(&str) -> bool) -> Vec<AppView> {
+        let slugs = self.config.apps.keys().map(String::as_str).chain([builtin::SLUG]);
+        let apps = slugs.filter(|slug| wanted(slug)).filter_map(|slug| self.app(slug));
+        self.library.views(apps).await.into_iter().flatten().collect()
+    }
+
+    pub async fn resolve(&self, typed: &str) -> Result<Result<Resolved<'a>, ToolError>, Fault> {
+        let (slug, rest) = typed.split_once('.').unwrap_or((typed, ""));
+        let Some(app) = self.app(slug) else { return Ok(Err(self.not_found(typed).await)) };
+        let view = self.library.view(app).await?;
+        // A real tool path wins over the long reading.
+        let readings = [Some((None, rest)), long_reading(rest)];
+        for (named, path) in readings.into_iter().flatten() {
+            if let Some(entry) = view.find(path) {
+                return Ok(Ok(Resolved {
+                    app,
+                    address: format!("{slug}.{}", entry.path),
+                    path: entry.path.to_owned(),
+                    effect: entry.effect,
+                    version: entry.version.clone(),
+                    named,
+                }));
+            }
+            if view.awaits_acceptance(path) {
+                let message = format!(
+                    "{slug}.{path} came with a refresh, and is held until a person accepts it."
+                );
+                return Ok(Err(ToolError::new(ToolErrorCode::ToolChanged, message)));
+            }
+        }
+        Ok(Err(self.not_found(typed).await))
+    }
+
+    async fn not_found(&self, typed: &str) -> ToolError {
+        let typed: String = typed.chars().take(200).collect();
+        let views = self.views(|_| true).await;
+        let visible = |address: &str, effect| self.is_visible(address, effect);
+        let suggestions = edge_catalog::suggest(&views, &typed, &visible);
+        let hint = match suggestions.first() {
+            Some(nearest) => format!("Did you mean {nearest}?"),
+            None => "Find tools with tools.search({ query }).".to_owned(),
+        };
+        ToolError::new(ToolErrorCode::ToolNotFound, format!("There is no tool {typed}. {hint}"))
+            .with_details(json!({ "suggestions": suggestions }))
+    }
+
+    /// The app's accounts that the caller may use, each with whether it is marked default.
+    pub fn accounts(&self, app: &'a App) -> impl Iterator<Item = (&'a Account, bool)> {
+        let linked = (app.links.iter())
+            .filter_map(|link| Some((self.config.accounts.get(&link.account)?, link.default)));
+        linked.filter(|(account, _)| account.scope.reaches(&account.owner, self.caller))
+    }
+
+    /// The account of a call. `None` when the app has none for this caller.
+    pub fn account(&self, resolved: &Resolved<'a>) -> Result<Option<&'a Account>, ToolError> {
+        let accounts: Vec<_> = self.accounts(resolved.app).collect();
+        let default_in = |scope| accounts.iter().find(|(a, default)| *default && a.scope == scope);
+        let chosen = match (&resolved.named, accounts.as_slice()) {
+            (Some((scope, name)), _) => accounts
+                .iter()
+                .find(|(account, _)| account.scope == *scope && account.name == *name),
+            (None, []) => return Ok(None),
+            (None, [only]) => Some(only),
+            (None, _) => default_in(Scope::User).or_else(|| default_in(Scope::Org)),
+        };
+        if let Some((account, _)) = chosen {
+            return Ok(Some(account));
+        }
+        let slug = &resolved.app.slug;
+        let long = |(account, _): &(&Account, bool)| {
+            format!("{slug}.{}.{}", label(account), resolved.path)
+        };
+        let choices: Vec<_> = accounts.iter().map(long).collect();
+        let (code, problem) = match &resolved.named {
+            Some((scope, name)) => (
+                ToolErrorCode::AccountNotFound,
+                format!("{slug} has no account {}.{name}.", scope.as_str()),
+            ),
+            None => (
+                ToolErrorCode::AccountAmbiguous,
+                format!("{slug} has several accounts, and none is the default."),
+            ),
+        };
+        let way_out =
+            if choices.is_empty() { resolved.address.clone() } else { choices.join(" or ") };
+        Err(ToolError::new(code, format!("{problem} Call {way_out}."))
+            .with_details(json!({ "choices": choices })))
+    }
+
+    /// What the rules say of a call, before an `executor` tool's floor is applied.
+    pub fn action(
+        &self,
+        app: &App,
+        address: &str,
+        effect: Effect,
+        account: Option<&Account>,
+    ) -> Action {
+        let account = account.map(|account| &account.id);
+        match (app.kind, effect) {
+            (SourceKind::Builtin, Effect::Write) => {
+                self.rules.decide_from(Action::RequireHuman, address, account)
+            }
+            (SourceKind::Builtin, Effect::Read) if address == READ_RESULT => {
+                let unnarrowed = Caller { toolkits: Vec::new(), ..self.caller.clone() };
+                Rules::new(self.config, &unnarrowed).decide(address, effect, account)
+            }
+            _ => self.rules.decide(address, effect, account),
+        }
+    }
+
+    /// Whether the tool is blocked whichever account is used.
+    pub fn is_blocked(&self, app: &'a App, address: &str, effect: Effect) -> bool {
+        let blocked = |account| self.action(app, address, effect, account) == Action::Block;
+        let mut accounts = self.accounts(app).peekable();
+        if accounts.peek().is_none() {
+            blocked(None)
+        } else {
+            accounts.all(|(a, _)| blocked(Some(a)))
+        }
+    }
+
+    pub fn is_visible(&self, address: &str, effect: Effect) -> bool {
+        !self.rules.may_block()
+            || (self.rules.in_toolkits(address)
+                && (address.split('.').next().and_then(|slug| self.app(slug)))
+                    .is_some_and(|app| !self.is_blocked(app, address, effect)))
+    }
+}
+
+/// Reads `<org|user>.<account>.<tool>`.
+fn long_reading(rest: &str) -> Option<(Option<(Scope, String)>, &str)> {
+    let (scope, rest) = rest.split_once('.')?;
+    let scope = [Scope::Org, Scope::User].into_iter().find(|known| known.as_str() == scope)?;
+    let (name, path) = rest.split_once('.')?;
+    Some((Some((scope, name.to_owned())), path))
+}

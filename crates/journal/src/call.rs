@@ -1,0 +1,93 @@
+//! One call of a run.
+
+use std::rc::Rc;
+
+use edge_model::run::{Outcome, Question};
+use edge_model::{Effect, Millis};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Answer, Target};
+
+#[derive(Debug)]
+pub(crate) struct Call {
+    /// As the program spelled it.
+    pub path: String,
+    pub state: CallState,
+    /// Dropped once the call is over.
+    pub args: Option<Rc<RawValue>>,
+    pub target: Option<Target>,
+    /// Set once someone has accepted it: true if that was a person.
+    pub accepted_by_person: Option<bool>,
+    /// What the upstream needs in order to go on after its question.
+    pub continuation: Option<Value>,
+    pub answer: Option<Answer>,
+    pub was_sent: bool,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+}
+
+#[derive(Debug)]
+pub(crate) enum CallState {
+    /// To be taken through the gate.
+    Ready,
+    Waiting(Box<Wait>),
+    Sent,
+    Over(Outcome),
+}
+
+#[derive(Debug)]
+pub(crate) struct Wait {
+    pub number: u32,
+    pub human: bool,
+    pub question: Option<Question>,
+    pub since: Millis,
+    pub expires_at: Millis,
+    /// The first pause that listed it. A handle from before that cannot answer it.
+    pub listed_in: Option<u32>,
+}
+
+impl Call {
+    pub fn is_write(&self) -> bool {
+        self.target.as_ref().is_some_and(|target| target.effect == Effect::Write)
+    }
+
+    pub fn is_sent_write(&self) -> bool {
+        self.was_sent && self.is_write()
+    }
+
+    pub fn wait(&self) -> Option<&Wait> {
+        match &self.state {
+            CallState::Waiting(wait) => Some(wait),
+            _ => None,
+        }
+    }
+
+    pub fn address(&self) -> &str {
+        self.target.as_ref().map_or(&self.path, |target| &target.address)
+    }
+
+    pub fn account_name(&self) -> Option<String> {
+        self.target.as_ref()?.account_name.clone()
+    }
+}
+
+/// A call for the host to take through the gate.
+#[derive(Debug)]
+pub struct Work {
+    pub id: u32,
+    pub path: String,
+    pub args: Rc<RawValue>,
+    /// Set when the call has been through the gate before. It may go nowhere else now.
+    pub earlier: Option<Target>,
+    pub approved: Approved,
+    /// The continuation of an upstream's question, and the answer to it.
+    pub answer: Option<(Value, Answer)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Approved {
+    No,
+    ByAgent,
+    ByPerson,
+}

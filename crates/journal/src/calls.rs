@@ -1,0 +1,166 @@
+//! The host's side of a run: calls are handed out, and their fates come back.
+
+use edge_model::run::{Outcome, Question};
+use edge_model::{Effect, Millis, Reply, ToolError, ToolErrorCode};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::call::CallState;
+use crate::{Approved, Delivery, Entry, Phase, Run, Target, Work};
+
+const CALLS_AT_ONCE: usize = 128;
+
+impl Run {
+    /// Hands out each ready call once.
+    pub fn take_work(&mut self) -> Vec<Work> {
+        let work: Vec<_> = (self.open_calls())
+            .filter(|(id, call)| {
+                matches!(call.state, CallState::Ready) && !self.claimed.contains(id)
+            })
+            .take(CALLS_AT_ONCE.saturating_sub(self.claimed.len()))
+            .filter_map(|(id, call)| {
+                Some(Work {
+                    id,
+                    path: call.path.clone(),
+                    args: call.args.clone()?,
+                    earlier: call.target.clone(),
+                    approved: match call.accepted_by_person {
+                        None => Approved::No,
+                        Some(false) => Approved::ByAgent,
+                        Some(true) => Approved::ByPerson,
+                    },
+                    answer: call.continuation.clone().zip(call.answer.clone()),
+                })
+            })
+            .collect();
+        self.claimed.extend(work.iter().map(|work| work.id));
+        work
+    }
+
+    /// Whether the run still wants to hear about this call.
+    fn awaits(&self, id: u32) -> bool {
+        self.claimed.contains(&id)
+    }
+
+    /// Whether any call has turned out to be a write.
+    pub fn has_writes(&self) -> bool {
+        self.calls.values().any(|call| call.is_write())
+    }
+
+    pub fn is_sent_write(&self, id: u32) -> bool {
+        self.calls.get(&id).is_some_and(|call| call.is_sent_write())
+    }
+
+    /// Whether the program waits for nothing but timers.
+    pub fn is_sleeping(&self) -> bool {
+        self.open.is_empty() && !self.needs_engine()
+    }
+
+    /// Asks for an approval.
+    pub fn hold(&mut self, id: u32, target: Target, human: bool, now: Millis, lifetime: Millis) {
+        if !self.claimed.remove(&id) {
+            return;
+        }
+        if self.phase == Phase::Closing {
+            return self.drop_call(id, Some(target), now);
+        }
+        let at = self.at(now);
+        self.record(Entry::Held { id, at, expires_at: at + lifetime, target, human });
+    }
+
+    /// Returns whether the call may be sent. For a write, the host first stores what is unsaved.
+    pub fn start_sending(&mut self, id: u32, target: Target, now: Millis) -> bool {
+        if !self.awaits(id) {
+            return false;
+        }
+        if self.phase == Phase::Closing && target.effect == Effect::Read {
+            self.drop_call(id, Some(target), now);
+            return false;
+        }
+        self.record(Entry::Sending { id, target });
+        true
+    }
+
+    /// The upstream asks for input before it goes on.
+    pub fn ask(
+        &mut self,
+        id: u32,
+        question: Question,
+        continuation: Value,
+        now: Millis,
+        lifetime: Millis,
+    ) {
+        if !self.claimed.remove(&id) {
+            return;
+        }
+        if self.phase == Phase::Closing {
+            return self.drop_call(id, None, now);
+        }
+        let at = self.at(now);
+        self.record(Entry::Questioned {
+            id,
+            at,
+            expires_at: at + lifetime,
+            question,
+            continuation,
+        });
+    }
+
+    /// The call is over. `target` is for one that was resolved, but neither held nor sent.
+    pub fn settle(
+        &mut self,
+        id: u32,
+        target: Option<Target>,
+        outcome: Outcome,
+        reply: Box<RawValue>,
+        now: Millis,
+    ) {
+        if !self.claimed.remove(&id) {
+            return;
+        }
+        let admitted = self.admit_data(reply.get().len());
+        let wanted = admitted.is_ok() && self.phase == Phase::Running;
+        let delivery = wanted.then_some(Delivery::Resolve(reply));
+        self.record(Entry::Settled { id, at: self.at(now), outcome, target, delivery });
+        if let Err(error) = admitted
+            && self.phase == Phase::Running
+        {
+            self.fail(error, now);
+        }
+    }
+
+    /// After a crash. A write that was in flight is never sent again; a read is.
+    pub fn recover(&mut self, now: Millis) {
+        let sent = self.open_calls().filter(|(_, call)| matches!(call.state, CallState::Sent));
+        for (id, is_write) in sent.map(|(id, call)| (id, call.is_write())).collect::<Vec<_>>() {
+            if is_write {
+                let message = "The server restarted while this write was in flight. It may or \
+                               may not have taken effect: check before you send it again.";
+                let error = ToolError::new(ToolErrorCode::OutcomeUnknown, message);
+                let reply = to_raw_value(&Reply::from(error.with_retryable(false)));
+                self.claimed.insert(id);
+                self.settle(id, None, Outcome::Unknown, reply.unwrap_or_default(), now);
+            } else if let Some(call) = self.calls.get_mut(&id).filter(|_| self.open.contains(&id)) {
+                call.state = CallState::Ready;
+            }
+        }
+    }
+
+    /// Gives up what a run that is over no longer needs. A write in flight always stays.
+    pub(crate) fn withdraw(&mut self, unsent_too: bool, now: Millis) {
+        let unneeded = self.open_calls().filter(|(_, call)| match call.state {
+            CallState::Ready => unsent_too,
+            CallState::Sent => !call.is_write(),
+            CallState::Waiting(_) | CallState::Over(_) => true,
+        });
+        for id in unneeded.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.drop_call(id, None, now);
+        }
+    }
+
+    fn drop_call(&mut self, id: u32, target: Option<Target>, now: Millis) {
+        self.claimed.remove(&id);
+        let outcome = if self.is_sent_write(id) { Outcome::Unknown } else { Outcome::Withdrawn };
+        self.record(Entry::Settled { id, at: self.at(now), outcome, target, delivery: None });
+    }
+}

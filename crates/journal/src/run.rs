@@ -1,0 +1,259 @@
+//! A run's state, as the fold of its entries.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
+
+use edge_model::run::Decision;
+use edge_model::{Millis, RunId};
+use edge_sandbox::Request;
+use serde_json::value::RawValue;
+
+use crate::call::{Call, CallState, Wait};
+use crate::{Began, Delivery, Ending, Entry};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Running,
+    Paused { since: Millis },
+    Closing,
+    Ended { at: Millis },
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub(crate) id: RunId,
+    pub(crate) began: Began,
+    pub(crate) phase: Phase,
+    pub(crate) ending: Option<Ending>,
+    pub(crate) epoch: u32,
+    pub(crate) answered_epochs: BTreeSet<u32>,
+    pub(crate) calls: BTreeMap<u32, Call>,
+    /// The calls that are not over.
+    pub(crate) open: BTreeSet<u32>,
+    /// When each pending timer is due.
+    pub(crate) timers: BTreeMap<u32, Millis>,
+    pub(crate) timers_set: usize,
+    pub(crate) waits: u32,
+    pub(crate) events: usize,
+    pub(crate) steps: usize,
+    pub(crate) entries: u32,
+    pub(crate) data_bytes: usize,
+    /// The latest time in the journal. No entry is earlier than the one before it.
+    pub(crate) time: Millis,
+    pub(crate) logs: Vec<String>,
+    pub(crate) emitted: Vec<Box<RawValue>>,
+
+    // The rest is lost in a crash.
+    pub(crate) claimed: BTreeSet<u32>,
+    pub(crate) unseen: VecDeque<Rc<Entry>>,
+    unsaved: Vec<Rc<Entry>>,
+}
+
+impl Run {
+    pub fn begin(id: RunId, began: Began) -> Self {
+        let mut run = Self::restore(id, began.clone());
+        run.unsaved.push(Rc::new(Entry::Began(began)));
+        run
+    }
+
+    /// Starts from a stored first entry. [`Self::apply`] takes the others.
+    pub fn restore(id: RunId, began: Began) -> Self {
+        Self {
+            id,
+            time: began.at,
+            began,
+            phase: Phase::Running,
+            ending: None,
+            epoch: 0,
+            answered_epochs: BTreeSet::new(),
+            calls: BTreeMap::new(),
+            open: BTreeSet::new(),
+            timers: BTreeMap::new(),
+            timers_set: 0,
+            waits: 0,
+            events: 0,
+            steps: 0,
+            entries: 1,
+            data_bytes: 0,
+            logs: Vec::new(),
+            emitted: Vec::new(),
+            claimed: BTreeSet::new(),
+            unseen: VecDeque::new(),
+            unsaved: Vec::new(),
+        }
+    }
+
+    pub fn id(&self) -> &RunId {
+        &self.id
+    }
+
+    pub fn began(&self) -> &Began {
+        &self.began
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// How many entries the journal has.
+    pub fn length(&self) -> u32 {
+        self.entries
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        !self.unsaved.is_empty()
+    }
+
+    pub fn has_unsaved_event(&self) -> bool {
+        self.unsaved.iter().any(|entry| entry.is_event())
+    }
+
+    /// The entries since the last time, for the host to store as one atomic piece.
+    pub fn take_unsaved(&mut self) -> Vec<Rc<Entry>> {
+        std::mem::take(&mut self.unsaved)
+    }
+
+    pub(crate) fn record(&mut self, entry: Entry) {
+        self.apply(&entry);
+        let entry = Rc::new(entry);
+        if entry.is_event() {
+            self.unseen.push_back(entry.clone());
+        }
+        self.unsaved.push(entry);
+    }
+
+    pub(crate) fn at(&self, now: Millis) -> Millis {
+        now.max(self.time)
+    }
+
+    pub fn apply(&mut self, entry: &Entry) {
+        self.entries += 1;
+        self.events += usize::from(entry.is_event());
+        match entry {
+            Entry::Began(_) | Entry::Prepared(_) => {}
+            Entry::Stepped { at, requests, logs, emitted } => {
+                self.time = *at;
+                self.steps += 1;
+                requests.iter().for_each(|request| self.apply_request(request));
+                self.logs.extend_from_slice(logs);
+                self.emitted.extend_from_slice(emitted);
+            }
+            Entry::Fired { id, at } => {
+                self.time = *at;
+                self.timers.remove(id);
+            }
+            Entry::Paused { at } => {
+                self.time = *at;
+                self.epoch += 1;
+                self.phase = Phase::Paused { since: *at };
+                for call in self.calls.values_mut() {
+                    if let CallState::Waiting(wait) = &mut call.state {
+                        wait.listed_in.get_or_insert(self.epoch);
+                    }
+                }
+            }
+            Entry::Answered { epoch } => {
+                self.answered_epochs.insert(*epoch);
+            }
+            Entry::Resumed { at } => {
+                if let Phase::Paused { since } = self.phase {
+                    self.timers.values_mut().for_each(|due| *due = due.saturating_add(at - since));
+                }
+                self.time = *at;
+                self.epoch += 1;
+                self.phase = Phase::Running;
+            }
+            Entry::Closing { at, ending } => {
+                self.time = *at;
+                self.phase = Phase::Closing;
+                self.ending = Some(ending.clone());
+                self.timers.clear();
+            }
+            Entry::Ended { at } => self.phase = Phase::Ended { at: *at },
+            Entry::Held { id, .. }
+            | Entry::Sending { id, .. }
+            | Entry::Questioned { id, .. }
+            | Entry::Decided { id, .. }
+            | Entry::Settled { id, .. } => self.apply_to_call(*id, entry),
+        }
+    }
+
+    fn apply_request(&mut self, request: &Request) {
+        match request {
+            Request::Call { id, path, args } => {
+                self.data_bytes += args.get().len();
+                self.open.insert(*id);
+                let call = Call {
+                    path: path.clone(),
+                    state: CallState::Ready,
+                    args: Some(args.clone().into()),
+                    target: None,
+                    accepted_by_person: None,
+                    continuation: None,
+                    answer: None,
+                    was_sent: false,
+                    started_at: self.time,
+                    ended_at: None,
+                };
+                self.calls.insert(*id, call);
+            }
+            Request::Timer { id, delay } => {
+                self.timers_set += 1;
+                self.timers.insert(*id, self.time.saturating_add((*delay).max(0)));
+            }
+            Request::ClearTimer { id } => {
+                self.timers.remove(id);
+            }
+        }
+    }
+
+    fn apply_to_call(&mut self, id: u32, entry: &Entry) {
+        let Some(call) = self.calls.get_mut(&id) else { return };
+        let mut waiting = |since: &Millis, expires_at: &Millis, human, question| {
+            self.waits += 1;
+            let (number, since, expires_at) = (self.waits, *since, *expires_at);
+            let wait = Wait { number, human, question, since, expires_at, listed_in: None };
+            CallState::Waiting(Box::new(wait))
+        };
+        match entry {
+            Entry::Held { at, expires_at, target, human, .. } => {
+                call.target = Some(target.clone());
+                call.state = waiting(at, expires_at, *human, None);
+            }
+            Entry::Questioned { at, expires_at, question, continuation, .. } => {
+                call.continuation = Some(continuation.clone());
+                call.answer = None;
+                call.state = waiting(at, expires_at, false, Some(question.clone()));
+            }
+            Entry::Sending { target, .. } => {
+                call.target = Some(target.clone());
+                call.was_sent = true;
+                call.state = CallState::Sent;
+            }
+            Entry::Decided { by_person, answer, .. } => {
+                if call.wait().is_some_and(|wait| wait.question.is_some()) {
+                    call.answer = Some(answer.clone());
+                } else if answer.decision == Decision::Accept {
+                    call.accepted_by_person = Some(*by_person);
+                }
+                call.state = CallState::Ready;
+            }
+            Entry::Settled { at, outcome, target, delivery, .. } => {
+                if let Some(Delivery::Resolve(reply)) = delivery {
+                    self.data_bytes += reply.get().len();
+                }
+                self.time = *at;
+                self.open.remove(&id);
+                call.target = call.target.take().or_else(|| target.clone());
+                call.state = CallState::Over(*outcome);
+                call.ended_at = Some(*at);
+                (call.args, call.continuation, call.answer) = (None, None, None);
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn open_calls(&self) -> impl Iterator<Item = (u32, &Call)> {
+        self.open.iter().filter_map(|id| Some((*id, self.calls.get(id)?)))
+    }
+}

@@ -1,0 +1,183 @@
+//! What callers are shown of a run.
+
+use edge_model::limits::RESULT_CHARS;
+use edge_model::run::{
+    Approval, ApprovalIndexRow, CallRecord, Outcome, Progress, Receipt, RunDetail, RunIndexRow,
+    RunState, RunStatus, RunSummary, paused_status,
+};
+use edge_ports::Program;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::call::{Call, CallState};
+use crate::{Ending, Handle, Phase, Run};
+
+const ADDRESS_CHARS: usize = 300;
+
+impl Run {
+    pub fn handle(&self) -> Handle {
+        Handle { run: self.id.clone(), epoch: self.epoch }
+    }
+
+    pub fn state(&self) -> RunState {
+        let progress = match (self.phase, &self.ending) {
+            (Phase::Paused { .. }, _) => Progress::Paused(self.approvals()),
+            (Phase::Ended { .. }, Some(Ending::Failed(error))) => Progress::Failed(error.clone()),
+            (Phase::Ended { .. }, Some(Ending::Returned(result))) => {
+                Progress::Completed(self.shown(result))
+            }
+            _ => Progress::Running,
+        };
+        self.state_with(self.handle(), progress)
+    }
+
+    /// For a pause that cannot be reported yet: the handle from before it answers nothing.
+    pub fn state_as_running(&self) -> RunState {
+        let handle = Handle { epoch: self.epoch - self.epoch % 2, ..self.handle() };
+        self.state_with(handle, Progress::Running)
+    }
+
+    fn state_with(&self, handle: Handle, progress: Progress) -> RunState {
+        let mut logs = self.logs.clone();
+        if matches!(progress, Progress::Completed(_)) {
+            let unsent = |call: &&Call| call.is_write() && outcome(call) == Outcome::Withdrawn;
+            logs.extend(self.calls.values().filter(unsent).map(|call| {
+                let address = call.address();
+                format!("[warn] {address} was not sent: the program ended before it was approved.")
+            }));
+        }
+        RunState {
+            execution_id: handle.to_string(),
+            progress,
+            logs,
+            emitted: self.emitted.clone(),
+            writes: self.receipts().collect(),
+        }
+    }
+
+    /// The whole result, once the run has completed.
+    pub fn result(&self) -> Option<&RawValue> {
+        match (self.phase, &self.ending) {
+            (Phase::Ended { .. }, Some(Ending::Returned(result))) => Some(result),
+            _ => None,
+        }
+    }
+
+    fn shown(&self, result: &RawValue) -> Box<RawValue> {
+        let json = result.get();
+        let is_direct = matches!(self.began.program, Program::Call { .. });
+        if is_direct || json.chars().nth(RESULT_CHARS).is_none() {
+            return result.to_owned();
+        }
+        let string = serde_json::from_str::<String>(json).ok();
+        let text = string.as_deref().unwrap_or(json);
+        let length = text.chars().count();
+        if length <= RESULT_CHARS {
+            return result.to_owned();
+        }
+        let note = format!(
+            "\n\n[Result truncated: it has {length} characters, and the limit is {RESULT_CHARS}. \
+             A later program can read all of it, and return the part that you need: \
+             const {{ data }} = await tools.executor.runs.result({{ executionId: '{}' }})]",
+            self.id
+        );
+        // Counted as it will be written in JSON, where some characters are escaped.
+        let mut room = RESULT_CHARS - note.len() - 8;
+        let fits = |c: &char| {
+            let width = match c {
+                '"' | '\\' | '\n' => 2,
+                '\0'..='\x1f' => 6,
+                _ => c.len_utf16(),
+            };
+            room.checked_sub(width).map(|left| room = left).is_some()
+        };
+        let cut: String = text.chars().take_while(fits).chain(note.chars()).collect();
+        to_raw_value(&cut).unwrap_or_default()
+    }
+
+    /// A write that waits for an answer to its upstream's question is listed as an approval.
+    fn receipts(&self) -> impl Iterator<Item = Receipt> {
+        let sent = self.calls.values().filter(|call| call.is_sent_write() && call.wait().is_none());
+        sent.map(|call| Receipt {
+            address: call.address().to_owned(),
+            account: call.account_name(),
+            outcome: match outcome(call) {
+                known @ (Outcome::Done | Outcome::Failed) => known,
+                _ => Outcome::Unknown,
+            },
+        })
+    }
+
+    pub fn approvals(&self) -> Vec<Approval> {
+        let pending = self.pending().into_iter();
+        pending
+            .map(|(_, call, wait)| Approval {
+                id: Handle::approval(&self.id, wait.number),
+                execution_id: self.handle().to_string(),
+                address: call.address().to_owned(),
+                account: call.account_name(),
+                args: call.args.as_deref().map(RawValue::to_owned).unwrap_or_default(),
+                requires_human: wait.human,
+                question: wait.question.clone(),
+                expires_at: wait.expires_at,
+            })
+            .collect()
+    }
+
+    pub fn detail(&self) -> RunDetail {
+        let record = |call: &Call| CallRecord {
+            address: call.address().chars().take(ADDRESS_CHARS).collect(),
+            account: call.account_name(),
+            effect: call.target.as_ref().map(|target| target.effect),
+            outcome: outcome(call),
+            started_at: call.started_at,
+            ended_at: call.ended_at,
+        };
+        RunDetail { summary: self.summary(), calls: self.calls.values().map(record).collect() }
+    }
+
+    fn summary(&self) -> RunSummary {
+        let (status, code, ended_at) = match (self.phase, &self.ending) {
+            (Phase::Paused { .. }, _) => {
+                (paused_status(self.pending().iter().map(|(_, _, wait)| wait.human)), None, None)
+            }
+            (Phase::Ended { at }, Some(Ending::Failed(error))) => {
+                (RunStatus::Error, Some(error.code), Some(at))
+            }
+            (Phase::Ended { at }, _) => (RunStatus::Completed, None, Some(at)),
+            _ => (RunStatus::Running, None, None),
+        };
+        RunSummary {
+            execution_id: self.id.clone(),
+            member: self.began.caller.member.clone(),
+            credential: self.began.caller.credential.clone(),
+            status,
+            code,
+            call_count: self.calls.len(),
+            write_count: self.calls.values().filter(|call| call.is_sent_write()).count(),
+            started_at: self.began.at,
+            ended_at,
+        }
+    }
+
+    pub fn index_row(&self) -> RunIndexRow {
+        let approvals = self.pending().into_iter().map(|(_, call, wait)| ApprovalIndexRow {
+            id: Handle::approval(&self.id, wait.number),
+            address: call.address().to_owned(),
+            created_at: wait.since,
+            expires_at: wait.expires_at,
+        });
+        RunIndexRow {
+            workspace: self.began.caller.workspace.clone(),
+            sequence: self.entries,
+            summary: self.summary(),
+            approvals: approvals.collect(),
+        }
+    }
+}
+
+fn outcome(call: &Call) -> Outcome {
+    match call.state {
+        CallState::Over(outcome) => outcome,
+        _ => Outcome::Pending,
+    }
+}

@@ -1,0 +1,169 @@
+//! Takes one call through the gate, and reports to its run.
+
+use std::pin::pin;
+use std::rc::Rc;
+
+use edge_journal::{Phase, Target, Work};
+use edge_model::run::Outcome;
+use edge_model::{Caller, Effect, Millis, Reply, ToolError, ToolErrorCode};
+use edge_ports::Fault;
+use futures::FutureExt;
+use futures::future::{Either, LocalBoxFuture, Shared, select};
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::live::{Authority, Live};
+use crate::{Finished, Outbound, Sent, Session, Verdict};
+
+/// A write always asks the database about its caller. A read trusts an answer this recent.
+const READ_TRUST: Millis = 5_000;
+/// A longer reply is stored at once, so that replies do not pile up in memory.
+const LARGE_REPLY: usize = 64 * 1024;
+
+/// One query, shared by the calls that start together, and made only if one of them needs it.
+type Confirmation = Shared<LocalBoxFuture<'static, Result<Option<Caller>, Fault>>>;
+
+impl Session {
+    pub(crate) fn start_calls(self: &Rc<Self>, live: &Rc<Live>) {
+        let batch = live.update(|run| run.take_work());
+        if batch.is_empty() {
+            return;
+        }
+        let confirmation = self.clone().confirm(live.clone()).boxed_local().shared();
+        for work in batch {
+            let (session, live, confirmation) = (self.clone(), live.clone(), confirmation.clone());
+            self.spawn(async move {
+                session.tolerate(session.call(&live, &work, confirmation).await);
+            });
+        }
+    }
+
+    async fn confirm(self: Rc<Self>, live: Rc<Live>) -> Result<Option<Caller>, Fault> {
+        let began = live.run.borrow().began().caller.clone();
+        let caller = self.host.gate.reauthenticate(&began).await?;
+        live.authority
+            .replace(Authority { caller: caller.clone(), confirmed_at: Some(self.now()) });
+        Ok(caller)
+    }
+
+    async fn call(
+        self: &Rc<Self>,
+        live: &Live,
+        work: &Work,
+        confirmation: Confirmation,
+    ) -> Result<(), Fault> {
+        let verdict = self.judge(live, work, confirmation).await.unwrap_or_else(|fault| {
+            (self.host.report)(&fault);
+            let message = "The call could not be checked, so it was not sent. Try again.";
+            let error = ToolError::new(ToolErrorCode::Internal, message).with_retryable(true);
+            Verdict::Refuse { target: None, error }
+        });
+        let (id, lifetime) = (work.id, self.host.timing.approval_lifetime);
+        match verdict {
+            Verdict::Refuse { target, error } => {
+                let is_blocked = error.code == ToolErrorCode::ToolBlocked;
+                let outcome = if is_blocked { Outcome::Blocked } else { Outcome::Failed };
+                self.settle(live, id, target, outcome, json(error.into()))
+            }
+            Verdict::Value { target, value } => {
+                self.settle(live, id, Some(target), Outcome::Done, value)
+            }
+            Verdict::Hold { target, human } => {
+                live.update(|run| run.hold(id, target, human, self.now(), lifetime));
+                Ok(())
+            }
+            Verdict::Send { target, outbound } => match self
+                .send_call(live, id, target, outbound)
+                .await?
+            {
+                Some(Sent::Finished(Finished { outcome, reply, lease: _lease })) => {
+                    self.settle(live, id, None, outcome, json(reply))
+                }
+                Some(Sent::Asks { question, continuation }) => {
+                    live.update(|run| run.ask(id, question, continuation, self.now(), lifetime));
+                    self.save(live)
+                }
+                None => Ok(()),
+            },
+        }
+    }
+
+    async fn judge(
+        &self,
+        live: &Live,
+        work: &Work,
+        confirmation: Confirmation,
+    ) -> Result<Verdict, Fault> {
+        let read_only = live.run.borrow().began().read_only;
+        let Authority { caller, confirmed_at } = live.authority.borrow().clone();
+        let is_recent = confirmed_at.is_some_and(|at| self.now() - at < READ_TRUST);
+        let mut first = None;
+        if let Some(caller) = caller.filter(|_| is_recent && work.earlier.is_none()) {
+            let verdict = self.host.gate.check(&caller, read_only, work).await?;
+            if verdict.lets_a_read_through() {
+                return Ok(verdict);
+            }
+            first = Some((caller, verdict));
+        }
+        match (confirmation.await?, first) {
+            (Some(caller), Some((before, verdict))) if caller == before => Ok(verdict),
+            (Some(caller), _) => self.host.gate.check(&caller, read_only, work).await,
+            (None, first) => {
+                let message = "The key that started this run has been revoked.";
+                let error = ToolError::new(ToolErrorCode::ToolBlocked, message);
+                let target = first.and_then(|(_, verdict)| verdict.target().cloned());
+                Ok(Verdict::Refuse { target, error })
+            }
+        }
+    }
+
+    /// `None` if the run no longer wants the call.
+    async fn send_call(
+        self: &Rc<Self>,
+        live: &Live,
+        id: u32,
+        target: Target,
+        outbound: Box<dyn Outbound>,
+    ) -> Result<Option<Sent>, Fault> {
+        live.check()?;
+        let effect = target.effect;
+        if !live.update(|run| run.start_sending(id, target, self.now())) {
+            return Ok(None);
+        }
+        if effect == Effect::Write {
+            self.save(live)?;
+            let durable = self.host.database.sync().await;
+            durable.inspect_err(|fault| live.break_with(fault.clone()))?;
+            return Ok(Some(outbound.send().await));
+        }
+        let unwanted = async {
+            while live.phase() == Phase::Running && live.check().is_ok() {
+                live.phase_changed.listen().await;
+            }
+        };
+        Ok(match select(outbound.send(), pin!(unwanted)).await {
+            Either::Left((sent, _)) => Some(sent),
+            Either::Right(_) => None,
+        })
+    }
+
+    fn settle(
+        self: &Rc<Self>,
+        live: &Live,
+        id: u32,
+        target: Option<Target>,
+        outcome: Outcome,
+        reply: Box<RawValue>,
+    ) -> Result<(), Fault> {
+        let is_large = reply.get().len() > LARGE_REPLY;
+        let is_receipt = live.run.borrow().is_sent_write(id);
+        live.update(|run| run.settle(id, target, outcome, reply, self.now()));
+        if live.awaits_memory.get() {
+            live.update(|run| run.forget_unseen());
+        }
+        if is_large || is_receipt { self.save(live) } else { Ok(()) }
+    }
+}
+
+fn json(reply: Reply) -> Box<RawValue> {
+    to_raw_value(&reply).unwrap_or_default()
+}

@@ -1,0 +1,173 @@
+//! The loop that moves one run until it pauses or ends.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use edge_journal::{Engine, Halt, Phase, Replay};
+use edge_model::Millis;
+use edge_model::run::{RunError, RunErrorCode};
+use edge_ports::{Fault, Program, within};
+
+use crate::Session;
+use crate::direct::Direct;
+use crate::live::Live;
+use crate::sandbox::{self, Sandbox};
+
+/// Reads can be done again after a crash, so their entries may wait this long to be stored.
+/// That spares each read of a sequence the wait for a durable write.
+const SAVE_DELAY: Millis = 100;
+
+/// The budget empties this when it needs the guest's memory for something else.
+type Slot = Rc<RefCell<Option<Sandbox>>>;
+
+struct Driver {
+    session: Rc<Session>,
+    live: Rc<Live>,
+    slot: Slot,
+    /// How much memory to wait for before starting a guest.
+    reservation: usize,
+    /// An engine has agreed with the journal. Until then, nothing is sent.
+    verified: bool,
+}
+
+impl Session {
+    pub(crate) fn drive(self: &Rc<Self>, live: &Rc<Live>) {
+        if live.is_at_rest() || live.driven.replace(true) {
+            return;
+        }
+        let mut driver = Driver {
+            session: self.clone(),
+            live: live.clone(),
+            slot: Slot::default(),
+            reservation: sandbox::FIRST_RESERVATION,
+            verified: false,
+        };
+        self.spawn(async move {
+            if let Err(fault) = driver.run().await {
+                (driver.session.host.report)(&fault);
+                driver.live.break_with(fault);
+            }
+            driver.live.driven.set(false);
+        });
+    }
+}
+
+impl Driver {
+    async fn run(&mut self) -> Result<(), Fault> {
+        let (session, live) = (self.session.clone(), self.live.clone());
+        if live.recovering.get() {
+            // The count of attempts has to outlast whatever the run does to the isolate.
+            session.host.database.sync().await?;
+        }
+        let mut save_at = None;
+        loop {
+            live.check()?;
+            if self.needs_engine() {
+                self.play().await?;
+                continue;
+            }
+            let now = session.now();
+            live.update(|run| run.settle_down(now));
+            if live.is_at_rest() {
+                return session.save(&live);
+            }
+            session.start_calls(&live);
+
+            if save_at.is_some_and(|at| at <= now) {
+                session.save(&live)?;
+            }
+            let unsaved = live.run.borrow().has_unsaved();
+            save_at = unsaved.then(|| save_at.unwrap_or(now + SAVE_DELAY));
+            let timer = live.run.borrow().next_timer();
+            let changed = live.changed.listen();
+            let Some(wake_at) = timer.into_iter().chain(save_at).min() else {
+                changed.await;
+                continue;
+            };
+            // Sleeping even for a timer that is due lets other requests in between.
+            if within(&*session.host.clock, wake_at - now, changed).await.is_none() {
+                live.update(|run| run.fire_timer(session.now().max(wake_at)));
+                save_at = save_at.map(|at| if at <= wake_at { now } else { at });
+            }
+        }
+    }
+
+    fn needs_engine(&self) -> bool {
+        let run = self.live.run.borrow();
+        run.needs_engine() || (!self.verified && run.phase() == Phase::Running)
+    }
+
+    /// Brings the program up to date with the journal, or fails the run.
+    async fn play(&mut self) -> Result<(), Fault> {
+        let direct = match &self.live.run.borrow().began().program {
+            Program::Call { address, args } => Some(Direct::new(address, args)),
+            Program::Code(_) => None,
+        };
+        let played = match direct {
+            Some(mut engine) => self.replay_and_advance(&mut engine)?,
+            None => self.play_in_sandbox().await?,
+        };
+        match played {
+            Ok(()) => {}
+            Err(Halt::Starved { wanted }) => self.reservation = sandbox::reservation_for(wanted),
+            Err(Halt::Failed(error)) => self.live.update(|run| run.fail(error, self.session.now())),
+        }
+        Ok(())
+    }
+
+    async fn play_in_sandbox(&mut self) -> Result<Result<(), Halt>, Fault> {
+        let host = &self.session.host;
+        let (sandbox, played) = match self.slot.take() {
+            Some(mut sandbox) => {
+                let played = self.live.update(|run| run.advance(&mut sandbox, host.clock.now()));
+                (sandbox, played)
+            }
+            None => {
+                self.session.save(&self.live)?;
+                self.live.update(|run| run.forget_unseen());
+                self.live.awaits_memory.set(true);
+                let lease = host.budget.reserve(self.reservation).await;
+                self.live.awaits_memory.set(false);
+                // The run is durable, so it can ask again for as long as it takes.
+                let Ok(lease) = lease else { return Ok(Ok(())) };
+                let mut sandbox = Sandbox::start(&*host.guests, lease, self.reservation)?;
+                let played = self.replay_and_advance(&mut sandbox)?;
+                (sandbox, played)
+            }
+        };
+        if played.is_ok() && self.live.phase() == Phase::Running {
+            let slot = Rc::downgrade(&self.slot);
+            sandbox.rest(move || drop(slot.upgrade().map(|slot| slot.take())));
+            self.slot.replace(Some(sandbox));
+        }
+        Ok(played)
+    }
+
+    fn replay_and_advance(&mut self, engine: &mut dyn Engine) -> Result<Result<(), Halt>, Fault> {
+        let (session, live) = (&self.session, &self.live);
+        if live.phase() != Phase::Running {
+            return Ok(Ok(()));
+        }
+        session.save(live)?;
+        let played = live.update(|run| {
+            // A journal of one entry has nothing to replay.
+            let segments = if run.length() == 1 { 0 } else { live.segments.get() };
+            let mut replay = Replay::new(run, engine);
+            for number in 0..segments {
+                for entry in session.storage.read(&live.id, number)?.unwrap_or_default() {
+                    if let Err(halt) = replay.feed(entry) {
+                        return Ok(Err(halt));
+                    }
+                }
+            }
+            replay.finish();
+            Ok::<_, Fault>(run.advance(engine, session.now()))
+        })?;
+        if played.is_ok() && live.run.borrow().needs_engine() {
+            let message = "The run's journal is incomplete.";
+            return Ok(Err(Halt::Failed(RunError::new(RunErrorCode::Internal, message))));
+        }
+        self.verified |= played.is_ok();
+        Ok(played)
+    }
+}

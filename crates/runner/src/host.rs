@@ -1,0 +1,121 @@
+//! What a Session needs from its surroundings.
+
+use std::rc::Rc;
+
+use edge_budget::{Budget, Lease};
+use edge_journal::{Target, Work};
+use edge_model::run::{Outcome, Question, RunIndexRow};
+use edge_model::{Caller, Effect, Millis, Reply, RunId, ToolError, WorkspaceId, limits};
+use edge_ports::{Clock, Fault, Guests, LocalDatabase, Random, async_trait};
+use edge_vault::Keyring;
+use futures::future::LocalBoxFuture;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+pub struct Host {
+    pub gate: Rc<dyn Gate>,
+    pub history: Rc<dyn History>,
+    pub database: Rc<dyn LocalDatabase>,
+    pub payload_keys: Rc<Keyring>,
+    pub guests: Rc<dyn Guests>,
+    pub budget: Rc<Budget>,
+    pub clock: Rc<dyn Clock>,
+    pub random: Rc<dyn Random>,
+    /// Runs a task that outlives the request.
+    pub spawn: Rc<dyn Fn(LocalBoxFuture<'static, ()>)>,
+    /// Replaces the object's one alarm, which calls [`Session::alarm`](crate::Session::alarm).
+    pub set_alarm: Rc<dyn Fn(Millis)>,
+    /// Tells the operator.
+    pub report: Rc<dyn Fn(&Fault)>,
+    pub timing: Timing,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Timing {
+    pub wait: Millis,
+    pub approval_lifetime: Millis,
+    pub retention: Millis,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self {
+            wait: limits::RUN_WAIT,
+            approval_lifetime: limits::APPROVAL_LIFETIME,
+            retention: limits::RUN_RETENTION,
+        }
+    }
+}
+
+#[async_trait(?Send)]
+pub trait Gate {
+    /// The caller as of now, or `None` if its credential no longer works.
+    async fn reauthenticate(&self, caller: &Caller) -> Result<Option<Caller>, Fault>;
+
+    /// Whether `caller` may use every tool that `other` may.
+    async fn covers(&self, caller: &Caller, other: &Caller) -> Result<bool, Fault>;
+
+    /// Resolves, validates and judges a call. It sends nothing.
+    async fn check(&self, caller: &Caller, read_only: bool, work: &Work) -> Result<Verdict, Fault>;
+}
+
+pub enum Verdict {
+    /// The answer of `search` or `describe`, which is not wrapped in a `Reply`.
+    Value {
+        target: Target,
+        value: Box<RawValue>,
+    },
+    Refuse {
+        target: Option<Target>,
+        error: ToolError,
+    },
+    Hold {
+        target: Target,
+        human: bool,
+    },
+    Send {
+        target: Target,
+        outbound: Box<dyn Outbound>,
+    },
+}
+
+impl Verdict {
+    pub(crate) fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Refuse { target, .. } => target.as_ref(),
+            Self::Value { target, .. } | Self::Hold { target, .. } | Self::Send { target, .. } => {
+                Some(target)
+            }
+        }
+    }
+
+    pub(crate) fn lets_a_read_through(&self) -> bool {
+        matches!(self, Self::Value { .. })
+            || matches!(self, Self::Send { target, .. } if target.effect == Effect::Read)
+    }
+}
+
+/// A call that has passed the gate. Dropping its future abandons it.
+#[async_trait(?Send)]
+pub trait Outbound {
+    async fn send(self: Box<Self>) -> Sent;
+}
+
+pub enum Sent {
+    Finished(Finished),
+    Asks { question: Question, continuation: Value },
+}
+
+pub struct Finished {
+    pub outcome: Outcome,
+    pub reply: Reply,
+    /// Covers a large reply until it is stored.
+    pub lease: Option<Lease>,
+}
+
+/// The database's index of runs and approvals.
+#[async_trait(?Send)]
+pub trait History {
+    async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault>;
+    async fn forget(&self, workspace: &WorkspaceId, runs: &[RunId]) -> Result<(), Fault>;
+}

@@ -1,0 +1,94 @@
+//! A run in memory, shared by its driver, its calls and the requests that wait for it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+
+use edge_journal::{Phase, Run};
+use edge_model::{Caller, Millis, RunId};
+use edge_ports::Fault;
+use event_listener::Event;
+
+/// The caller of a run, as last confirmed by the database.
+#[derive(Clone)]
+pub(crate) struct Authority {
+    /// `None` once its credential has been revoked.
+    pub caller: Option<Caller>,
+    pub confirmed_at: Option<Millis>,
+}
+
+pub(crate) struct Live {
+    pub id: RunId,
+    pub run: RefCell<Run>,
+    pub authority: RefCell<Authority>,
+    pub segments: Cell<u32>,
+    /// The phase and the number of pending approvals that the run's row shows.
+    pub marked: Cell<(Phase, usize)>,
+    /// Set from a recovery until the run gets a step further.
+    pub recovering: Cell<bool>,
+    pub driven: Cell<bool>,
+    /// The driver has no guest, and will replay the journal when it gets one.
+    pub awaits_memory: Cell<bool>,
+    /// The `execute` requests whose clients are still there.
+    pub clients: RefCell<BTreeSet<String>>,
+    /// The row says that a client got an answer.
+    pub answered: Cell<bool>,
+    /// Set when storing failed. Memory is then ahead of the journal, so this copy does no more,
+    /// and the next request recovers the run as after a crash.
+    pub broken: RefCell<Option<Fault>>,
+    pub changed: Event,
+    /// Rarer than `changed`: the run has paused, resumed, closed or ended.
+    pub phase_changed: Event,
+}
+
+impl Live {
+    /// `confirmed_at` is when the run's caller was last authenticated, if that is known.
+    pub fn new(run: Run, segments: u32, confirmed_at: Option<Millis>) -> Self {
+        let caller = Some(run.began().caller.clone());
+        Self {
+            id: run.id().clone(),
+            marked: Cell::new((run.phase(), run.pending_count())),
+            run: RefCell::new(run),
+            authority: RefCell::new(Authority { caller, confirmed_at }),
+            segments: Cell::new(segments),
+            recovering: Cell::new(false),
+            driven: Cell::new(false),
+            awaits_memory: Cell::new(false),
+            clients: RefCell::default(),
+            answered: Cell::new(false),
+            broken: RefCell::default(),
+            changed: Event::new(),
+            phase_changed: Event::new(),
+        }
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.run.borrow().phase()
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self.phase(), Phase::Paused { .. } | Phase::Ended { .. })
+    }
+
+    pub fn check(&self) -> Result<(), Fault> {
+        self.broken.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub fn update<T>(&self, change: impl FnOnce(&mut Run) -> T) -> T {
+        let mut run = self.run.borrow_mut();
+        let (phase, length) = (run.phase(), run.length());
+        let result = change(&mut run);
+        if run.length() != length {
+            self.changed.notify(usize::MAX);
+        }
+        if run.phase() != phase {
+            self.phase_changed.notify(usize::MAX);
+        }
+        result
+    }
+
+    pub fn break_with(&self, fault: Fault) {
+        self.broken.replace(Some(fault));
+        self.changed.notify(usize::MAX);
+        self.phase_changed.notify(usize::MAX);
+    }
+}

@@ -1,0 +1,133 @@
+//! Finds the run that a request repeats: by its key, or by its code after a broken connection.
+
+use std::rc::Rc;
+
+use edge_journal::Handle;
+use edge_model::run::{RunError, RunErrorCode};
+use edge_model::{Caller, Millis, limits, sha256_hex};
+use edge_ports::{Execute, Fault, Program, within};
+
+use crate::Session;
+use crate::live::Live;
+use crate::storage::Origin;
+
+/// Objects per member. Changing this would lose the keys of stored runs.
+const OBJECTS: u32 = 4;
+/// How often the MCP endpoint writes to a client that waits.
+const HEARTBEAT: Millis = 100;
+const GONE_KEPT: usize = 64;
+
+fn program_hash(execute: &Execute) -> String {
+    let mode = if execute.read_only { "read" } else { "any" };
+    let text = match &execute.program {
+        Program::Code(code) => format!("{mode}\ncode\n{code}"),
+        Program::Call { address, args } => format!("{mode}\ncall\n{address}\n{args}"),
+    };
+    sha256_hex(text.as_bytes())
+}
+
+fn key_hash(execute: &Execute) -> Option<String> {
+    execute.key.as_ref().map(|key| sha256_hex(key.as_bytes()))
+}
+
+/// Names the object of a request, so that one that is repeated meets the first.
+pub fn home_for(caller: &Caller, execute: &Execute) -> String {
+    let hash = key_hash(execute).unwrap_or_else(|| program_hash(execute));
+    let object = hash.chars().next().and_then(|digit| digit.to_digit(16)).unwrap_or(0) % OBJECTS;
+    Handle::home(&sha256_hex(format!("{}/{object}", caller.member).as_bytes())).to_owned()
+}
+
+impl Origin {
+    pub fn of(execute: &Execute) -> Self {
+        let request = execute.request.clone();
+        Self { key_hash: key_hash(execute), program_hash: program_hash(execute), request }
+    }
+}
+
+impl Session {
+    /// The run that `execute` repeats, if there is one.
+    pub(crate) async fn repeated(
+        self: &Rc<Self>,
+        caller: &Caller,
+        origin: &Origin,
+    ) -> Result<Result<Option<Rc<Live>>, RunError>, Fault> {
+        let conflict = |message| Ok(Err(RunError::new(RunErrorCode::KeyConflict, message)));
+        if let Some(key_hash) = &origin.key_hash {
+            let Some((id, program_hash)) = self.storage.by_key(key_hash)? else {
+                return Ok(Ok(None));
+            };
+            let Some(live) = self.find(&id)? else {
+                return self.storage.release_key(&id).map(|()| Ok(None));
+            };
+            if program_hash != origin.program_hash {
+                return conflict("This key was already used with other code. Use a new key.");
+            }
+            if !self.may_resume(caller, &live).await? {
+                return conflict("This key was already used with a wider toolkit. Use a new key.");
+            }
+            return Ok(Ok(Some(live)));
+        }
+        self.abandoned(caller, origin).await.map(Ok)
+    }
+
+    /// A recent run of the same code whose client left before its answer.
+    async fn abandoned(
+        self: &Rc<Self>,
+        caller: &Caller,
+        origin: &Origin,
+    ) -> Result<Option<Rc<Live>>, Fault> {
+        let mut twins = self.unanswered(caller, origin)?;
+        let is_abandoned = |live: &Rc<Live>| live.clients.borrow().is_empty();
+        // A closed connection shows only at the next heartbeat, which a retry can overtake.
+        let may_write_twice = |live: &&Rc<Live>| {
+            let run = live.run.borrow();
+            !run.began().read_only && (run.has_writes() || self.now() - run.began().at > HEARTBEAT)
+        };
+        if !twins.iter().any(is_abandoned)
+            && let Some(twin) = twins.iter().find(may_write_twice)
+        {
+            let proves_harmless = async {
+                while !twin.is_at_rest() || twin.run.borrow().has_writes() {
+                    twin.phase_changed.listen().await;
+                }
+            };
+            within(&*self.host.clock, 4 * HEARTBEAT, proves_harmless).await;
+            twins = self.unanswered(caller, origin)?;
+        }
+        let found = twins.into_iter().find(is_abandoned);
+        if let Some(live) = &found {
+            self.storage.set_request(&live.id, &origin.request)?;
+        }
+        Ok(found)
+    }
+
+    fn unanswered(
+        self: &Rc<Self>,
+        caller: &Caller,
+        origin: &Origin,
+    ) -> Result<Vec<Rc<Live>>, Fault> {
+        let since = self.now() - limits::REJOIN_WINDOW;
+        let mut twins = Vec::new();
+        for id in self.storage.unanswered(&caller.credential, &origin.program_hash, since)? {
+            let same_reach =
+                |live: &Rc<Live>| live.run.borrow().began().caller.toolkits == caller.toolkits;
+            twins.extend(self.find(&id)?.filter(same_reach));
+        }
+        Ok(twins)
+    }
+
+    /// The client of this `execute` request went away.
+    pub fn disconnected(&self, request: &str) -> Result<(), Fault> {
+        let Some(id) = self.storage.set_unanswered(request)? else {
+            let mut gone = self.gone.borrow_mut();
+            gone.insert(0, request.to_owned());
+            gone.truncate(GONE_KEPT);
+            return Ok(());
+        };
+        if let Some(live) = self.in_memory(&id) {
+            live.clients.borrow_mut().remove(request);
+            live.answered.set(false);
+        }
+        Ok(())
+    }
+}

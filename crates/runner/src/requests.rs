@@ -1,0 +1,238 @@
+//! What callers ask of a Session object.
+
+use std::rc::Rc;
+
+use edge_journal::{Began, Handle, Phase, Run};
+use edge_model::run::{Approval, Decision, RunDetail, RunError, RunErrorCode, RunState};
+use edge_model::{Actor, Caller, Millis, RunId, limits};
+use edge_ports::{Answer, Execute, Fault, Program, Resume, SessionError, within};
+use serde_json::value::RawValue;
+
+use crate::Session;
+use crate::live::Live;
+use crate::repeats::home_for;
+use crate::storage::Origin;
+
+const RETRY_DELAY: Millis = 500;
+
+/// Refuses what is past a limit, before it is sent to an object or stored.
+pub fn refuse_early(execute: &Execute) -> Result<(), RunError> {
+    match &execute.program {
+        Program::Code(code) if code.len() > limits::PROGRAM_BYTES => {
+            let (size, limit) = (code.len().div_ceil(1024), limits::PROGRAM_BYTES / 1024);
+            let message = format!("The program is {size} KB, and the size limit is {limit} KB.");
+            Err(RunError::new(RunErrorCode::ProgramTooLarge, message))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Session {
+    fn begin(
+        self: &Rc<Self>,
+        caller: &Caller,
+        execute: &Execute,
+        origin: Origin,
+    ) -> Result<Rc<Live>, Fault> {
+        let (mut random, mut seed) = ([0; 12], [0; 32]);
+        self.host.random.fill(&mut random);
+        self.host.random.fill(&mut seed);
+        let began = Began {
+            at: self.now(),
+            seed,
+            engine: edge_sandbox::ENGINE.to_owned(),
+            caller: Caller { actor: Actor::Agent, ..caller.clone() },
+            read_only: execute.read_only,
+            program: execute.program.clone(),
+        };
+        let id = Handle::new_run(&home_for(caller, execute), random);
+        self.create(Run::begin(id, began), origin)
+    }
+
+    pub(crate) async fn may_resume(&self, caller: &Caller, live: &Live) -> Result<bool, Fault> {
+        let owner = live.run.borrow().began().caller.clone();
+        let is_owner = owner.workspace == caller.workspace && owner.member == caller.member;
+        Ok(is_owner && self.host.gate.covers(caller, &owner).await?)
+    }
+
+    /// The run, if it is open to the caller. Other members' runs are open to admins in person.
+    async fn visible(
+        self: &Rc<Self>,
+        caller: &Caller,
+        id: &RunId,
+    ) -> Result<Rc<Live>, SessionError> {
+        let live = self.find(id)?.ok_or(SessionError::NotFound)?;
+        let is_admin = caller.is_admin()
+            && caller.actor == Actor::Person
+            && live.run.borrow().began().caller.workspace == caller.workspace;
+        if is_admin || self.may_resume(caller, &live).await? {
+            Ok(live)
+        } else {
+            Err(SessionError::NotFound)
+        }
+    }
+
+    async fn by_handle(
+        self: &Rc<Self>,
+        caller: &Caller,
+        handle: &str,
+    ) -> Result<Rc<Live>, SessionError> {
+        self.visible(caller, &Handle::parse(handle).ok_or(SessionError::NotFound)?.run).await
+    }
+
+    /// Waits until the run ends, or pauses in an epoch other than `seen`, or for long enough.
+    async fn wait(self: &Rc<Self>, live: &Live, seen: Option<u32>) -> Result<RunState, Fault> {
+        let deadline = self.now() + self.host.timing.wait;
+        let mut is_late = false;
+        loop {
+            live.check()?;
+            let epoch = live.run.borrow().handle().epoch;
+            let mut patience = deadline - self.now();
+            match live.phase() {
+                Phase::Ended { .. } => break,
+                Phase::Paused { .. } if is_late || seen != Some(epoch) => {
+                    // A pause is listed before it is reported.
+                    self.save(live)?;
+                    match self.publish_now(&live.id).await {
+                        Ok(()) if live.run.borrow().handle().epoch == epoch => break,
+                        Ok(()) => continue,
+                        Err(fault) => (self.host.report)(&fault),
+                    }
+                    patience = patience.min(RETRY_DELAY);
+                }
+                _ => {}
+            }
+            if is_late {
+                self.save(live)?;
+                return Ok(live.run.borrow().state_as_running());
+            }
+            let woken = within(&*self.host.clock, patience, live.phase_changed.listen()).await;
+            is_late = self.now() >= deadline || (woken.is_none() && patience > RETRY_DELAY);
+        }
+        self.save(live)?;
+        Ok(live.run.borrow().state())
+    }
+}
+
+/// The object's side of [`edge_ports::Sessions`].
+impl Session {
+    pub async fn execute(
+        self: &Rc<Self>,
+        caller: &Caller,
+        execute: &Execute,
+    ) -> Result<Answer, Fault> {
+        let request = &execute.request;
+        let origin = Origin::of(execute);
+        let live = match self.repeated(caller, &origin).await? {
+            Ok(Some(live)) => live,
+            Ok(None) => self.begin(caller, execute, origin)?,
+            Err(error) => return Ok(Err(error)),
+        };
+        if !self.gone.borrow().contains(request) {
+            live.clients.borrow_mut().insert(request.clone());
+        }
+        self.drive(&live);
+        let state = self.wait(&live, None).await;
+        let is_connected = live.clients.borrow_mut().remove(request);
+        let state = state?;
+        if is_connected && !live.answered.replace(true) {
+            self.storage.set_answered(&live.id)?;
+        }
+        Ok(Ok(state))
+    }
+
+    pub async fn resume(
+        self: &Rc<Self>,
+        caller: &Caller,
+        resume: &Resume,
+    ) -> Result<Answer, Fault> {
+        let Some(handle) = Handle::parse(&resume.execution_id) else { return Ok(Err(not_found())) };
+        let Some(live) = self.find(&handle.run)? else { return Ok(Err(not_found())) };
+        if !self.may_resume(caller, &live).await? {
+            return Ok(Err(not_found()));
+        }
+        if let Some(action) = resume.action {
+            let content = resume.content.clone();
+            self.change(&live, |run| {
+                run.answer(handle.epoch, action, content, caller, self.now())
+            })?;
+        }
+        let seen = resume.action.is_none().then_some(handle.epoch);
+        self.wait(&live, seen).await.map(Ok)
+    }
+
+    pub async fn detail(
+        self: &Rc<Self>,
+        caller: &Caller,
+        execution_id: &str,
+    ) -> Result<RunDetail, SessionError> {
+        let live = self.by_handle(caller, execution_id).await?;
+        self.save(&live)?;
+        Ok(live.run.borrow().detail())
+    }
+
+    pub async fn result(
+        self: &Rc<Self>,
+        caller: &Caller,
+        execution_id: &str,
+    ) -> Result<Box<RawValue>, SessionError> {
+        let live = self.by_handle(caller, execution_id).await?;
+        let result = live.run.borrow().result().map(RawValue::to_owned);
+        result.ok_or_else(|| {
+            SessionError::Conflict("The run has not completed, so it has no result.".into())
+        })
+    }
+
+    pub async fn cancel(
+        self: &Rc<Self>,
+        caller: &Caller,
+        execution_id: &str,
+    ) -> Result<RunDetail, SessionError> {
+        let live = self.by_handle(caller, execution_id).await?;
+        self.change(&live, |run| run.cancel(self.now()))?;
+        self.tolerate(self.publish_now(&live.id).await);
+        Ok(live.run.borrow().detail())
+    }
+
+    pub async fn approvals(
+        self: &Rc<Self>,
+        caller: &Caller,
+        runs: &[RunId],
+    ) -> Result<Vec<Approval>, Fault> {
+        let mut approvals = Vec::new();
+        for id in runs {
+            match self.visible(caller, id).await {
+                Ok(live) => approvals.extend(live.run.borrow().approvals()),
+                Err(SessionError::Fault(fault)) => return Err(fault),
+                Err(_) => {}
+            }
+        }
+        Ok(approvals)
+    }
+
+    pub async fn decide(
+        self: &Rc<Self>,
+        caller: &Caller,
+        approval: &str,
+        decision: Decision,
+    ) -> Result<RunDetail, SessionError> {
+        let (id, number) = Handle::parse_approval(approval).ok_or(SessionError::NotFound)?;
+        let live = self.visible(caller, &id).await?;
+        if !live.run.borrow().had_approval(number) {
+            return Err(SessionError::NotFound);
+        }
+        if !self.change(&live, |run| run.decide(number, decision, caller, self.now()))? {
+            let message =
+                "This approval is no longer pending: it was decided, withdrawn or expired.";
+            return Err(SessionError::Conflict(message.into()));
+        }
+        self.tolerate(self.publish_now(&id).await);
+        Ok(live.run.borrow().detail())
+    }
+}
+
+pub fn not_found() -> RunError {
+    let message = "No run has this executionId. It may be mistyped, past the 30 days of history, \
+                   or not open to this credential.";
+    RunError::new(RunErrorCode::ExecutionNotFound, message)
+}

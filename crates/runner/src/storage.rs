@@ -1,0 +1,297 @@
+//! A Session object's tables.
+//!
+//! A journal is a sequence of segments. Each is a JSON array of entries in one envelope of the
+//! payload key, cut into rows. `runs` holds only what is needed to find and to wake a run.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use edge_journal::{Entry, Phase, Run};
+use edge_model::run::RunIndexRow;
+use edge_model::{CredentialId, Millis, RunId, WorkspaceId};
+use edge_ports::{Fault, LocalDatabase, Random, Row, Statement, sql};
+use edge_vault::Keyring;
+
+const FORMAT: i64 = 1;
+const ROW_BYTES: usize = 1024 * 1024;
+const BATCH: i64 = 50;
+
+const TABLES: [&str; 8] = [
+    "CREATE TABLE format (version INTEGER NOT NULL)",
+    "CREATE TABLE runs (
+       id TEXT PRIMARY KEY, workspace TEXT NOT NULL, credential TEXT NOT NULL,
+       key_hash TEXT, program_hash TEXT NOT NULL, request TEXT NOT NULL,
+       phase TEXT NOT NULL, answered INTEGER NOT NULL, recoveries INTEGER NOT NULL,
+       started_at INTEGER NOT NULL, due_at INTEGER NOT NULL, outbox TEXT) WITHOUT ROWID",
+    "CREATE UNIQUE INDEX runs_by_key ON runs (key_hash) WHERE key_hash IS NOT NULL",
+    "CREATE INDEX runs_to_rejoin ON runs (started_at) WHERE answered = 0",
+    "CREATE INDEX runs_by_request ON runs (request)",
+    "CREATE INDEX runs_by_due ON runs (due_at)",
+    "CREATE INDEX runs_to_index ON runs (id) WHERE outbox IS NOT NULL",
+    "CREATE TABLE segments (
+       run TEXT NOT NULL, number INTEGER NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL,
+       PRIMARY KEY (run, number, part))",
+];
+
+/// How a later request finds a run that it repeats.
+pub(crate) struct Origin {
+    pub key_hash: Option<String>,
+    pub program_hash: String,
+    pub request: String,
+}
+
+/// What changes in a run's row when a segment is added.
+pub(crate) struct Mark {
+    pub due_at: Millis,
+    /// A client is waiting for the state that is being stored.
+    pub answered: bool,
+}
+
+pub(crate) struct Due {
+    pub run: RunId,
+    pub workspace: WorkspaceId,
+    pub has_ended: bool,
+}
+
+pub(crate) struct Storage {
+    database: Rc<dyn LocalDatabase>,
+    keys: Rc<Keyring>,
+    random: Rc<dyn Random>,
+    /// Tables come with the first run, so that asking for a made-up id stores nothing.
+    has_tables: Cell<bool>,
+}
+
+impl Storage {
+    pub fn open(
+        database: Rc<dyn LocalDatabase>,
+        keys: Rc<Keyring>,
+        random: Rc<dyn Random>,
+    ) -> Result<Self, Fault> {
+        let found = database.run(sql!("SELECT name FROM sqlite_master WHERE name = 'format'"))?;
+        let storage = Self { database, keys, random, has_tables: Cell::new(!found.is_empty()) };
+        match storage.first(sql!("SELECT version FROM format"), Row::integer)? {
+            Some(version) if version != FORMAT => {
+                Err(Fault(format!("this release cannot read Session format {version}")))
+            }
+            _ => Ok(storage),
+        }
+    }
+
+    fn all<T>(
+        &self,
+        statement: Statement,
+        read: impl Fn(&mut Row) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, Fault> {
+        if !self.has_tables.get() {
+            return Ok(Vec::new());
+        }
+        self.database.run(statement)?.iter_mut().map(read).collect()
+    }
+
+    fn first<T>(
+        &self,
+        statement: Statement,
+        read: impl Fn(&mut Row) -> Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        Ok(self.all(statement, read)?.into_iter().next())
+    }
+
+    fn change(&self, statement: Statement) -> Result<(), Fault> {
+        self.all(statement, |_| Ok(())).map(drop)
+    }
+
+    /// Stores a new run's first segment with its row.
+    pub fn create(&self, run: &mut Run, origin: Origin, due_at: Millis) -> Result<(), Fault> {
+        let mut statements = Vec::new();
+        if !self.has_tables.get() {
+            statements.extend(TABLES.map(|table| sql!(table)));
+            statements.push(sql!("INSERT INTO format VALUES (?1)", FORMAT));
+        }
+        let caller = &run.began().caller;
+        statements.push(sql!(
+            "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'running', 0, 0, ?7, ?8, ?9)",
+            run.id().as_str(),
+            caller.workspace.as_str(),
+            caller.credential.as_str(),
+            origin.key_hash,
+            origin.program_hash,
+            origin.request,
+            run.began().at,
+            due_at,
+            serde_json::to_string(&run.index_row())?,
+        ));
+        statements.extend(self.segment(run, 0)?);
+        self.database.transaction(statements)?;
+        self.has_tables.set(true);
+        Ok(())
+    }
+
+    /// Stores the run's unsaved entries as segment `number`. With a mark, the row follows.
+    pub fn append(&self, run: &mut Run, number: u32, mark: Option<Mark>) -> Result<(), Fault> {
+        let mut statements = self.segment(run, number)?;
+        if let Some(Mark { due_at, answered }) = mark {
+            let phase = match run.phase() {
+                Phase::Running | Phase::Closing => "running",
+                Phase::Paused { .. } => "paused",
+                Phase::Ended { .. } => "ended",
+            };
+            statements.push(sql!(
+                "UPDATE runs SET phase = ?2, due_at = ?3, answered = MAX(answered, ?4),
+                   recoveries = 0, outbox = ?5 WHERE id = ?1",
+                run.id().as_str(),
+                phase,
+                due_at,
+                answered,
+                serde_json::to_string(&run.index_row())?,
+            ));
+        }
+        self.database.transaction(statements)
+    }
+
+    fn segment(&self, run: &mut Run, number: u32) -> Result<Vec<Statement>, Fault> {
+        let json = serde_json::to_vec(&run.take_unsaved())?;
+        let sealed = self.keys.seal(&*self.random, &identity(run.id(), number), json)?;
+        let insert = |(part, bytes): (u32, &[u8])| {
+            let id = run.id().as_str();
+            sql!("INSERT INTO segments VALUES (?1, ?2, ?3, ?4)", id, number, part, bytes.to_vec())
+        };
+        Ok((0..).zip(sealed.chunks(ROW_BYTES)).map(insert).collect())
+    }
+
+    /// The entries of one segment, or `None` past the last.
+    pub fn read(&self, run: &RunId, number: u32) -> Result<Option<Vec<Entry>>, Fault> {
+        let query = "SELECT bytes FROM segments WHERE run = ?1 AND number = ?2 ORDER BY part";
+        let sealed = self.all(sql!(query, run.as_str(), number), Row::blob)?.concat();
+        if sealed.is_empty() {
+            return Ok(None);
+        }
+        let json = self.keys.open(&identity(run, number), sealed)?;
+        // The parser's own message could quote a payload.
+        let unreadable = |_| Fault(format!("segment {number} of {run} has an unknown entry"));
+        serde_json::from_slice(&json).map(Some).map_err(unreadable)
+    }
+
+    /// The run and how many segments it has.
+    pub fn load(&self, id: &RunId) -> Result<Option<(Run, u32)>, Fault> {
+        let (mut run, mut segments) = (None::<Run>, 0);
+        while let Some(entries) = self.read(id, segments)? {
+            segments += 1;
+            for entry in entries {
+                match (&mut run, entry) {
+                    (Some(run), entry) => run.apply(&entry),
+                    (None, Entry::Began(began)) => run = Some(Run::restore(id.clone(), began)),
+                    (None, _) => return Err(Fault(format!("the journal of {id} has no start"))),
+                }
+            }
+        }
+        Ok(run.map(|run| (run, segments)))
+    }
+
+    /// The run that has this key, and the hash of its program.
+    pub fn by_key(&self, key_hash: &str) -> Result<Option<(RunId, String)>, Fault> {
+        let query = sql!("SELECT id, program_hash FROM runs WHERE key_hash = ?1", key_hash);
+        self.first(query, |row| Ok((RunId(row.text()?), row.text()?)))
+    }
+
+    /// For a run past its retention that the alarm has not deleted yet.
+    pub fn release_key(&self, run: &RunId) -> Result<(), Fault> {
+        self.change(sql!("UPDATE runs SET key_hash = NULL WHERE id = ?1", run.as_str()))
+    }
+
+    pub fn unanswered(
+        &self,
+        credential: &CredentialId,
+        program_hash: &str,
+        since: Millis,
+    ) -> Result<Vec<RunId>, Fault> {
+        let query = sql!(
+            "SELECT id FROM runs WHERE started_at >= ?1 AND answered = 0 AND key_hash IS NULL
+               AND credential = ?2 AND program_hash = ?3 ORDER BY started_at",
+            since,
+            credential.as_str(),
+            program_hash,
+        );
+        self.all(query, |row| row.text().map(RunId))
+    }
+
+    pub fn set_answered(&self, run: &RunId) -> Result<(), Fault> {
+        self.change(sql!("UPDATE runs SET answered = 1 WHERE id = ?1", run.as_str()))
+    }
+
+    /// Notes the request that now waits for the run.
+    pub fn set_request(&self, run: &RunId, request: &str) -> Result<(), Fault> {
+        self.change(sql!("UPDATE runs SET request = ?2 WHERE id = ?1", run.as_str(), request))
+    }
+
+    /// The answer to `request` did not arrive after all.
+    pub fn set_unanswered(&self, request: &str) -> Result<Option<RunId>, Fault> {
+        let update = "UPDATE runs SET answered = 0 WHERE request = ?1 RETURNING id";
+        self.first(sql!(update, request), |row| row.text().map(RunId))
+    }
+
+    /// Counts one more attempt to recover the run, and returns how many there have been.
+    pub fn count_recovery(&self, run: &RunId) -> Result<i64, Fault> {
+        let update =
+            "UPDATE runs SET recoveries = recoveries + 1 WHERE id = ?1 RETURNING recoveries";
+        Ok(self.first(sql!(update, run.as_str()), Row::integer)?.unwrap_or(0))
+    }
+
+    pub fn forgive_recoveries(&self, run: &RunId) -> Result<(), Fault> {
+        self.change(sql!("UPDATE runs SET recoveries = 0 WHERE id = ?1", run.as_str()))
+    }
+
+    pub fn postpone(&self, run: &RunId, due_at: Millis) -> Result<(), Fault> {
+        self.change(sql!("UPDATE runs SET due_at = ?2 WHERE id = ?1", run.as_str(), due_at))
+    }
+
+    pub fn due(&self, by: Millis) -> Result<Vec<Due>, Fault> {
+        let query =
+            "SELECT id, workspace, phase FROM runs WHERE due_at <= ?1 ORDER BY due_at LIMIT ?2";
+        self.all(sql!(query, by, BATCH), |row| {
+            let (run, workspace) = (RunId(row.text()?), WorkspaceId(row.text()?));
+            Ok(Due { run, workspace, has_ended: row.text()? == "ended" })
+        })
+    }
+
+    /// Runs that are neither paused nor over. Their `due_at` is never later than `by`.
+    pub fn running(&self, by: Millis) -> Result<Vec<RunId>, Fault> {
+        let query = sql!("SELECT id FROM runs WHERE due_at <= ?1 AND phase = 'running'", by);
+        self.all(query, |row| row.text().map(RunId))
+    }
+
+    pub fn next_due(&self) -> Result<Option<Millis>, Fault> {
+        Ok(self.first(sql!("SELECT MIN(due_at) FROM runs"), Row::optional_integer)?.flatten())
+    }
+
+    pub fn delete(&self, run: &RunId) -> Result<(), Fault> {
+        self.database.transaction(vec![
+            sql!("DELETE FROM segments WHERE run = ?1", run.as_str()),
+            sql!("DELETE FROM runs WHERE id = ?1", run.as_str()),
+        ])
+    }
+
+    /// Index rows that the database may not have yet.
+    pub fn outbox(&self) -> Result<Vec<RunIndexRow>, Fault> {
+        let query = sql!("SELECT outbox FROM runs WHERE outbox IS NOT NULL LIMIT ?1", BATCH);
+        self.all(query, |row| Ok(serde_json::from_str(&row.text()?)?))
+    }
+
+    pub fn outbox_of(&self, run: &RunId) -> Result<Option<RunIndexRow>, Fault> {
+        let query =
+            sql!("SELECT outbox FROM runs WHERE id = ?1 AND outbox IS NOT NULL", run.as_str());
+        self.first(query, |row| Ok(serde_json::from_str(&row.text()?)?))
+    }
+
+    /// A row that was replaced in the meantime stays.
+    pub fn clear_outbox(&self, sent: &RunIndexRow) -> Result<(), Fault> {
+        self.change(sql!(
+            "UPDATE runs SET outbox = NULL WHERE id = ?1 AND json_extract(outbox, '$.sequence') = ?2",
+            sent.summary.execution_id.as_str(),
+            sent.sequence,
+        ))
+    }
+}
+
+fn identity(run: &RunId, number: u32) -> String {
+    format!("journal/{run}/{number}")
+}

@@ -1,0 +1,104 @@
+//! What happens with no request: the alarm, and the outbox of index rows.
+
+use std::rc::Rc;
+
+use edge_model::run::RunIndexRow;
+use edge_model::{Millis, RunId};
+use edge_ports::Fault;
+
+use crate::Session;
+use crate::session::WATCH;
+use crate::storage::Due;
+
+/// Long enough that a short run is indexed once, and that several share a batch.
+const PUBLISH_DELAY: Millis = 100;
+
+impl Session {
+    /// Recovers interrupted runs, expires approvals, and deletes runs past their retention.
+    pub async fn alarm(self: &Rc<Self>) -> Result<(), Fault> {
+        self.alarm_at.set(None);
+        let now = self.now();
+        let (ended, open): (Vec<_>, Vec<_>) =
+            self.storage.due(now)?.into_iter().partition(|due| due.has_ended);
+        // First, so that one run that cannot be handled neither spins the alarm nor holds up others.
+        for due in ended.iter().chain(&open) {
+            self.storage.postpone(&due.run, now + WATCH)?;
+        }
+        for due in &open {
+            self.tolerate(self.look_at(&due.run));
+        }
+        self.tolerate(self.publish().await);
+        self.tolerate(self.delete(&ended).await);
+        self.rearm()
+    }
+
+    fn look_at(self: &Rc<Self>, id: &RunId) -> Result<(), Fault> {
+        let Some(live) = self.find(id)? else { return Ok(()) };
+        // A run that only sleeps is not what killed the isolate.
+        if live.run.borrow().is_sleeping() && live.recovering.replace(false) {
+            self.storage.forgive_recoveries(id)?;
+        }
+        self.storage.postpone(id, self.due_at(&live.run.borrow()))
+    }
+
+    /// An object's runs are all of one workspace.
+    async fn delete(&self, ended: &[Due]) -> Result<(), Fault> {
+        let Some(first) = ended.first() else { return Ok(()) };
+        let runs: Vec<_> = ended.iter().map(|due| due.run.clone()).collect();
+        self.host.history.forget(&first.workspace, &runs).await?;
+        runs.iter().try_for_each(|run| self.storage.delete(run))
+    }
+
+    pub(crate) fn arm(&self, at: Millis) {
+        if self.alarm_at.get().is_none_or(|armed| at < armed) {
+            self.alarm_at.set(Some(at));
+            (self.host.set_alarm)(at);
+        }
+    }
+
+    pub(crate) fn rearm(&self) -> Result<(), Fault> {
+        if let Some(due_at) = self.storage.next_due()? {
+            self.arm(due_at.max(self.now() + 1));
+        }
+        if !self.storage.outbox()?.is_empty() {
+            self.arm(self.now() + WATCH);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn publish_soon(self: &Rc<Self>) {
+        self.arm(self.now() + WATCH);
+        if self.publishing.replace(true) {
+            return;
+        }
+        let session = self.clone();
+        self.spawn(async move {
+            session.host.clock.sleep(PUBLISH_DELAY).await;
+            session.publishing.set(false);
+            session.tolerate(session.publish().await);
+        });
+    }
+
+    async fn publish(&self) -> Result<(), Fault> {
+        loop {
+            let rows = self.storage.outbox()?;
+            if rows.is_empty() {
+                return Ok(());
+            }
+            self.send(&rows).await?;
+        }
+    }
+
+    /// Returns once the database lists the run as it is stored now.
+    pub(crate) async fn publish_now(&self, run: &RunId) -> Result<(), Fault> {
+        match self.storage.outbox_of(run)? {
+            Some(row) => self.send(&[row]).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn send(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        self.host.history.index(rows).await?;
+        rows.iter().try_for_each(|row| self.storage.clear_outbox(row))
+    }
+}

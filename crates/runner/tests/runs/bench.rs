@@ -1,0 +1,284 @@
+//! A Session on simulated time, with a scripted gate and an upstream that keeps a ledger.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use edge_budget::Budget;
+use edge_journal::{Approved, Target, Work};
+use edge_model::run::{Outcome, Progress, Question, RunErrorCode, RunIndexRow, RunState};
+use edge_model::{Actor, Caller, Effect, Millis, Reply, Role, RunId, WorkspaceId};
+use edge_ports::{Answer, Clock, Execute, Fault, Program, Resume, ResumeAction, async_trait};
+use edge_runner::{Finished, Gate, History, Host, Outbound, Sent, Session, Timing, Verdict};
+use edge_testing::{CountingRandom, Sqlite, World};
+use edge_vault::Keyring;
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
+
+use crate::engine::Engines;
+
+/// What outlives a crash.
+pub struct Outside {
+    pub database: Rc<Sqlite>,
+    pub engines: Rc<Engines>,
+    random: Rc<CountingRandom>,
+    /// The name of every write that reached the upstream.
+    pub ledger: RefCell<Vec<String>>,
+    pub index: RefCell<BTreeMap<RunId, RunIndexRow>>,
+    pub index_is_down: Cell<bool>,
+    pub is_revoked: Cell<bool>,
+    pub alarm: Cell<Option<Millis>>,
+    requests: Cell<u32>,
+}
+
+pub struct Bench {
+    pub outside: Rc<Outside>,
+    pub world: World,
+    pub session: Rc<Session>,
+}
+
+pub fn agent() -> Caller {
+    Caller {
+        workspace: "ws".into(),
+        member: "member".into(),
+        role: Role::Member,
+        credential: "key".into(),
+        actor: Actor::Agent,
+        toolkits: vec![],
+        revision: 1,
+        origin: "https://edge.test".into(),
+    }
+}
+
+pub fn person() -> Caller {
+    Caller { actor: Actor::Person, ..agent() }
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        Self::on(Rc::new(Sqlite::open().unwrap()))
+    }
+
+    pub fn on(database: Rc<Sqlite>) -> Self {
+        let outside = Outside {
+            database,
+            engines: Rc::default(),
+            random: Rc::default(),
+            ledger: RefCell::default(),
+            index: RefCell::default(),
+            index_is_down: Cell::new(false),
+            is_revoked: Cell::new(false),
+            alarm: Cell::new(None),
+            requests: Cell::new(0),
+        };
+        Self::start(Rc::new(outside), 1_000_000)
+    }
+
+    fn start(outside: Rc<Outside>, now: Millis) -> Self {
+        let world = World::starting_at(now);
+        let scripted = Rc::new(Scripted { outside: outside.clone(), clock: world.clock() });
+        let alarms = outside.clone();
+        let host = Host {
+            gate: scripted.clone(),
+            history: scripted,
+            database: outside.database.clone(),
+            payload_keys: Rc::new(Keyring::parse(&format!("k:{}=", "A".repeat(43))).unwrap()),
+            guests: outside.engines.clone(),
+            budget: Budget::new(world.clock()),
+            clock: world.clock(),
+            random: outside.random.clone(),
+            spawn: world.spawner(),
+            set_alarm: Rc::new(move |at| alarms.alarm.set(Some(at))),
+            report: Rc::new(|_| {}),
+            timing: Timing::default(),
+        };
+        Self { session: Session::open(host).unwrap(), outside, world }
+    }
+
+    /// Loses everything in memory.
+    pub fn crash(self) -> Self {
+        let (outside, now) = (self.outside.clone(), self.world.clock().now());
+        drop(self);
+        outside.database.fail_after(None);
+        Self::start(outside, now)
+    }
+
+    pub fn request(&self, code: &str, key: Option<&str>) -> Execute {
+        let number = self.outside.requests.replace(self.outside.requests.get() + 1);
+        let (program, key) = (Program::Code(code.into()), key.map(Into::into));
+        Execute { program, key, read_only: false, request: number.to_string() }
+    }
+
+    pub fn ask<T: 'static>(&self, request: impl AsyncFnOnce(Rc<Session>) -> T + 'static) -> T {
+        let session = self.session.clone();
+        self.world.run(async move { request(session).await }).expect("the request hangs")
+    }
+
+    /// Starts a request, and does not wait for its answer.
+    pub fn launch(&self, execute: Execute) {
+        let session = self.session.clone();
+        self.world.spawner()(Box::pin(
+            async move { drop(session.execute(&agent(), &execute).await) },
+        ));
+    }
+
+    pub fn try_execute(&self, code: &str, key: Option<&str>) -> Result<Answer, Fault> {
+        let execute = self.request(code, key);
+        self.ask(async move |session| session.execute(&agent(), &execute).await)
+    }
+
+    pub fn execute(&self, code: &str) -> RunState {
+        self.try_execute(code, None).unwrap().unwrap()
+    }
+
+    pub fn try_resume(
+        &self,
+        state: &RunState,
+        action: Option<ResumeAction>,
+    ) -> Result<Answer, Fault> {
+        let content = Some(json!("blue"));
+        let resume = Resume { execution_id: state.execution_id.clone(), action, content };
+        self.ask(async move |session| session.resume(&agent(), &resume).await)
+    }
+
+    pub fn resume(&self, state: &RunState, action: ResumeAction) -> RunState {
+        self.try_resume(state, Some(action)).unwrap().unwrap()
+    }
+
+    /// Lets time pass, ringing the alarm whenever it is due.
+    pub fn pass(&self, duration: Millis) {
+        let clock = self.world.clock();
+        let end = clock.now() + duration;
+        while let Some(at) = self.outside.alarm.get().filter(|at| *at <= end) {
+            self.world.pass(at - clock.now());
+            self.outside.alarm.set(None);
+            self.ask(async |session| session.alarm().await).unwrap();
+        }
+        self.world.pass(end - clock.now());
+    }
+
+    pub fn ledger(&self) -> Vec<String> {
+        self.outside.ledger.borrow().clone()
+    }
+}
+
+pub fn result(state: &RunState) -> Value {
+    match &state.progress {
+        Progress::Completed(result) => serde_json::from_str(result.get()).unwrap(),
+        other => panic!("not completed: {other:?}"),
+    }
+}
+
+pub fn code(state: &RunState) -> RunErrorCode {
+    match &state.progress {
+        Progress::Failed(error) => error.code,
+        other => panic!("not failed: {other:?}"),
+    }
+}
+
+pub fn pending(state: &RunState) -> Vec<(String, String)> {
+    match &state.progress {
+        Progress::Paused(all) => all.iter().map(|a| (a.id.clone(), a.address.clone())).collect(),
+        other => panic!("not paused: {other:?}"),
+    }
+}
+
+pub fn outcomes(state: &RunState) -> Vec<Outcome> {
+    state.writes.iter().map(|receipt| receipt.outcome).collect()
+}
+
+/// An address is `read`, `big`, `write`, `gated`, `human` or `asks`, then `.` and its latency.
+#[derive(Clone)]
+struct Scripted {
+    outside: Rc<Outside>,
+    clock: Rc<dyn Clock>,
+}
+
+#[async_trait(?Send)]
+impl Gate for Scripted {
+    async fn reauthenticate(&self, caller: &Caller) -> Result<Option<Caller>, Fault> {
+        Ok((!self.outside.is_revoked.get()).then(|| caller.clone()))
+    }
+
+    async fn covers(&self, caller: &Caller, other: &Caller) -> Result<bool, Fault> {
+        Ok(caller.toolkits.iter().all(|slug| other.toolkits.contains(slug)))
+    }
+
+    async fn check(&self, _: &Caller, _: bool, work: &Work) -> Result<Verdict, Fault> {
+        let (kind, latency) = work.path.split_once('.').unwrap_or((&work.path, "1"));
+        let target = Target {
+            address: work.path.clone(),
+            effect: if matches!(kind, "read" | "big") { Effect::Read } else { Effect::Write },
+            app: "app".into(),
+            version: "v".into(),
+            fingerprint: "f".into(),
+            server: None,
+            account: None,
+            account_name: None,
+        };
+        let call = Call {
+            scripted: self.clone(),
+            kind: kind.into(),
+            latency: latency.parse().unwrap(),
+            args: serde_json::from_str(work.args.get())?,
+            answer: work.answer.as_ref().map(|(state, answer)| json!([state, answer])),
+        };
+        Ok(match (kind, work.approved) {
+            ("gated", Approved::No) => Verdict::Hold { target, human: false },
+            ("human", Approved::No | Approved::ByAgent) => Verdict::Hold { target, human: true },
+            _ => Verdict::Send { target, outbound: Box::new(call) },
+        })
+    }
+}
+
+struct Call {
+    scripted: Scripted,
+    kind: String,
+    latency: Millis,
+    args: Value,
+    answer: Option<Value>,
+}
+
+#[async_trait(?Send)]
+impl Outbound for Call {
+    async fn send(self: Box<Self>) -> Sent {
+        if !matches!(&*self.kind, "read" | "big") && self.answer.is_none() {
+            self.scripted
+                .outside
+                .ledger
+                .borrow_mut()
+                .push(self.args["name"].as_str().unwrap().into());
+        }
+        self.scripted.clock.sleep(self.latency).await;
+        let data = match (&*self.kind, self.answer) {
+            ("asks", None) => {
+                let message = "Which colour?".into();
+                let question =
+                    Question { message, requested_schema: None, url: None, requests: None };
+                return Sent::Asks { question, continuation: json!("state") };
+            }
+            (_, Some(answer)) => answer.to_string(),
+            ("big", _) => "x".repeat(2_100_000),
+            _ => self.args["digest"].as_str().unwrap().into(),
+        };
+        let reply = Reply::success(to_raw_value(&data).unwrap());
+        Sent::Finished(Finished { outcome: Outcome::Done, reply, lease: None })
+    }
+}
+
+#[async_trait(?Send)]
+impl History for Scripted {
+    async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        if self.outside.index_is_down.get() {
+            return Err(Fault::new("the database is down"));
+        }
+        let rows = rows.iter().map(|row| (row.summary.execution_id.clone(), row.clone()));
+        self.outside.index.borrow_mut().extend(rows);
+        Ok(())
+    }
+
+    async fn forget(&self, _: &WorkspaceId, runs: &[RunId]) -> Result<(), Fault> {
+        self.outside.index.borrow_mut().retain(|id, _| !runs.contains(id));
+        Ok(())
+    }
+}
