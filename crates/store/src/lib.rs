@@ -1,1 +1,74 @@
+//! The installation's database: queries and atomic batches, in SQL that both SQLite and Postgres
+//! take. `schema.sql` is the schema. What versions contain is kept apart, in [`contents`].
 
+mod apps;
+mod change;
+mod columns;
+mod commit;
+mod config;
+pub mod contents;
+mod identity;
+mod migrate;
+mod runs;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use edge_ports::{Database, Fault, Outcome, Row, Statement};
+
+pub use apps::{AppRecord, AppSource, HeldTools, Leftover, Review, ScheduledApp, VersionRecord};
+pub use change::Change;
+pub use commit::{Commit, Committed};
+pub use identity::{ADMIN_KEY_CREDENTIAL, Key, KeyRole};
+pub use runs::{PendingApproval, RunFilter};
+
+#[derive(Clone)]
+pub struct Store {
+    database: Rc<dyn Database>,
+    migrated: Rc<Cell<bool>>,
+}
+
+impl Store {
+    /// The first query migrates the database, so keep one store for each isolate.
+    pub fn new(database: Rc<dyn Database>) -> Self {
+        Self { database, migrated: Rc::default() }
+    }
+
+    async fn database(&self) -> Result<&dyn Database, Fault> {
+        if !self.migrated.get() {
+            migrate::apply(&*self.database).await?;
+            self.migrated.set(true);
+        }
+        Ok(&*self.database)
+    }
+
+    async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Outcome>, Fault> {
+        self.database().await?.batch(statements).await
+    }
+
+    async fn all<T>(
+        &self,
+        query: Statement,
+        read: fn(Row) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, Fault> {
+        self.database().await?.query(query).await?.into_iter().map(read).collect()
+    }
+
+    async fn first<T>(
+        &self,
+        query: Statement,
+        read: fn(Row) -> Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        Ok(self.all(query, read).await?.into_iter().next())
+    }
+
+    /// The rows of several queries, all from one moment.
+    async fn snapshot<const N: usize>(
+        &self,
+        queries: [Statement; N],
+    ) -> Result<[Vec<Row>; N], Fault> {
+        let outcomes = self.batch(queries.into()).await?;
+        let rows: Vec<_> = outcomes.into_iter().map(|outcome| outcome.rows).collect();
+        rows.try_into().map_err(|_| Fault::new("a batch did not answer each of its queries"))
+    }
+}

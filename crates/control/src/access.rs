@@ -1,0 +1,185 @@
+//! Who may do what. Every such decision about management is made here.
+
+use std::cell::Cell;
+
+use edge_import::Text;
+use edge_model::{Account, Action, Actor, App, Caller, Config, Effect, MemberId, Scope};
+use edge_policy::Pattern;
+use edge_store::RunFilter;
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::{ApiError, Control, ErrorCode, Operation};
+
+/// Who may call an operation at all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Any member, on the records that [`Request::manage`] grants.
+    Member,
+    /// An admin whom no toolkit narrows.
+    Admin,
+}
+
+/// How far a rule may lower a write of the `executor` app.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Floor {
+    Human,
+    /// It makes an app, which has no accounts yet.
+    NewApp,
+    /// Any rule holds while the app that `slug` names has no accounts.
+    AppWithoutAccounts,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    Http,
+    /// A call that has passed the gate.
+    Tool,
+}
+
+/// A caller who has been let in to an operation. Handlers can be reached in no other way.
+pub struct Request<'a> {
+    pub control: &'a Control,
+    pub caller: &'a Caller,
+    pub operation: &'static str,
+    /// The request's `source.text`, if it was streamed into a guest.
+    pub text: Cell<Option<Text>>,
+    is_person: bool,
+}
+
+fn forbidden(message: impl Into<String>) -> ApiError {
+    ApiError::new(ErrorCode::Forbidden, message)
+}
+
+pub fn floor(operation: &Operation, args: &Value, config: &Config) -> Action {
+    let may_lower = match operation.floor {
+        Floor::Human => operation.effect() == Effect::Read,
+        Floor::NewApp => true,
+        Floor::AppWithoutAccounts => (args.get("slug").and_then(Value::as_str))
+            .and_then(|slug| config.apps.get(slug))
+            .is_some_and(|app| app.links.is_empty()),
+    };
+    if may_lower { Action::Allow } else { Action::RequireHuman }
+}
+
+impl<'a> Request<'a> {
+    pub fn admit(
+        control: &'a Control,
+        caller: &'a Caller,
+        operation: &Operation,
+        channel: Channel,
+    ) -> Result<Self> {
+        let name = operation.name;
+        let is_person = channel == Channel::Http && caller.actor == Actor::Person;
+        if channel == Channel::Http && !is_person && operation.effect() == Effect::Write {
+            return Err(forbidden(format!(
+                "`{name}` needs a person, and this key is an agent's. Use an admin key."
+            )));
+        }
+        if operation.access == Access::Admin && !(caller.is_admin() && caller.toolkits.is_empty()) {
+            return Err(forbidden(format!("`{name}` needs an admin, with no toolkit on the key.")));
+        }
+        Ok(Self { control, caller, operation: name, text: Cell::default(), is_person })
+    }
+
+    /// The installation's own work on an app, which has no more than its owner's agent would.
+    pub fn scheduled(control: &'a Control, owner: &'a Caller, operation: &'static str) -> Self {
+        Self { control, caller: owner, operation, text: Cell::default(), is_person: false }
+    }
+
+    /// Whether what the caller asks for needs no other person's acceptance.
+    pub fn is_person(&self) -> bool {
+        self.is_person
+    }
+
+    /// No secret passes through a program.
+    pub fn give_secrets(&self, field: &str) -> Result<()> {
+        if self.is_person {
+            return Ok(());
+        }
+        Err(forbidden(format!(
+            "A program cannot pass credentials, as in {field}. A person must give them."
+        )))
+    }
+
+    pub fn sees(&self, scope: Scope, owner: &MemberId) -> bool {
+        scope.reaches(owner, self.caller)
+    }
+
+    pub fn manages(&self, scope: Scope, owner: &MemberId) -> bool {
+        match scope {
+            Scope::Org => self.caller.is_admin(),
+            Scope::User => *owner == self.caller.member,
+        }
+    }
+
+    pub fn manage(&self, scope: Scope, owner: &MemberId) -> Result<()> {
+        self.manages(scope, owner).then_some(()).ok_or_else(|| {
+            forbidden(
+                "Only an admin manages what has the scope `org`. Yours have the scope `user`.",
+            )
+        })
+    }
+
+    /// Keys and runs are open to their member and to admins.
+    pub fn oversees(&self, member: &MemberId) -> bool {
+        self.caller.is_admin() || *member == self.caller.member
+    }
+
+    /// A caller whom a toolkit narrows lists only what its own credential started.
+    pub fn runs(&self, offset: usize, limit: usize) -> RunFilter<'a> {
+        let caller = self.caller;
+        RunFilter {
+            workspace: &caller.workspace,
+            member: (!caller.is_admin()).then_some(&caller.member),
+            credential: (!caller.toolkits.is_empty()).then_some(&caller.credential),
+            status: None,
+            offset,
+            limit,
+        }
+    }
+
+    /// A key that a narrowed caller makes is narrowed in the same way.
+    pub fn key_toolkit(&self, wanted: Option<String>) -> Result<Option<String>> {
+        let toolkit = wanted.or_else(|| self.caller.toolkits.first().cloned());
+        if self.caller.toolkits.iter().all(|own| Some(own) == toolkit.as_ref()) {
+            return Ok(toolkit);
+        }
+        Err(forbidden("A key with a toolkit can only make keys with that toolkit."))
+    }
+
+    /// Whether the app is in the caller's scope, and each of the caller's toolkits may touch it.
+    pub fn sees_app(&self, config: &Config, app: &App) -> bool {
+        let touches = |pattern: &String| {
+            Pattern::parse(pattern).is_ok_and(|it| it.app().is_none_or(|slug| slug == app.slug))
+        };
+        self.sees(app.scope, &app.owner)
+            && (self.caller.toolkits.iter())
+                .map(|slug| config.toolkits.get(slug))
+                .all(|toolkit| toolkit.is_some_and(|it| it.patterns.iter().any(touches)))
+    }
+
+    pub fn app<'c>(&self, config: &'c Config, slug: &str) -> Result<&'c App> {
+        let app = config.apps.get(slug).filter(|app| self.sees_app(config, app));
+        app.ok_or_else(|| ApiError::not_found("app", slug))
+    }
+
+    pub fn managed_app<'c>(&self, config: &'c Config, slug: &str) -> Result<&'c App> {
+        let app = self.app(config, slug)?;
+        self.manage(app.scope, &app.owner).map(|()| app)
+    }
+
+    pub fn accounts<'c>(&self, config: &'c Config) -> impl Iterator<Item = &'c Account> {
+        config.accounts.values().filter(|account| self.sees(account.scope, &account.owner))
+    }
+
+    pub fn account<'c>(&self, config: &'c Config, id: &str) -> Result<&'c Account> {
+        let account = self.accounts(config).find(|account| account.id.as_str() == id);
+        account.ok_or_else(|| ApiError::not_found("account", id))
+    }
+
+    pub fn managed_account<'c>(&self, config: &'c Config, id: &str) -> Result<&'c Account> {
+        let account = self.account(config, id)?;
+        self.manage(account.scope, &account.owner).map(|()| account)
+    }
+}

@@ -1,0 +1,159 @@
+//! Apps and their versions.
+
+pub mod create;
+mod locator;
+mod options;
+mod read;
+pub mod review;
+pub mod revise;
+pub mod versions;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use edge_model::{
+    AccountId, App, Config, Millis, Page, Placement, Provider, ProviderId, Scope, SourceKind,
+    VersionId,
+};
+use edge_policy::Pattern;
+use edge_store::{AppRecord, Change, Leftover};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::access::Request;
+use crate::error::Result;
+use crate::input::{BySlug, List, page};
+use crate::operation::{DONE, Done};
+use crate::{ApiError, accounts};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "App")]
+pub struct AppView {
+    slug: String,
+    title: String,
+    kind: SourceKind,
+    scope: Scope,
+    /// The active version.
+    version: VersionId,
+    /// How many tools are callable.
+    tool_count: usize,
+    /// The version whose changes wait for a person.
+    pending_version: Option<VersionId>,
+    /// Without its query or credentials.
+    source_url: Option<String>,
+    /// False when the source was given as text.
+    refreshes_daily: bool,
+    base_url: Option<String>,
+    provider: ProviderView,
+    /// False when calls may go out with no account.
+    needs_account: bool,
+    accounts: Vec<LinkedAccount>,
+    created_at: Millis,
+    /// When a refresh was last tried.
+    refreshed_at: Option<Millis>,
+    /// Why that refresh failed.
+    refresh_error: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Provider")]
+pub struct ProviderView {
+    id: ProviderId,
+    /// Credentials go to no other origin.
+    hosts: BTreeSet<String>,
+    /// The ways to authenticate, by name.
+    methods: BTreeMap<String, MethodView>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "AuthMethod")]
+struct MethodView {
+    /// What an account must supply.
+    fields: Vec<String>,
+    placements: Vec<Placement>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct LinkedAccount {
+    id: AccountId,
+    name: String,
+    scope: Scope,
+    default: bool,
+}
+
+impl ProviderView {
+    fn of(provider: &Provider) -> Result<Self> {
+        let methods = provider.methods.iter().map(|(name, method)| {
+            let fields = method.fields().into_iter().map(str::to_owned).collect();
+            (name.clone(), MethodView { fields, placements: method.placements.clone() })
+        });
+        Ok(Self { id: provider.id()?, hosts: provider.hosts.clone(), methods: methods.collect() })
+    }
+}
+
+fn view(request: &Request<'_>, config: &Config, app: &App, record: AppRecord) -> Result<AppView> {
+    let accounts = app.links.iter().filter_map(|link| {
+        let account = config.accounts.get(&link.account)?;
+        request.sees(account.scope, &account.owner).then(|| LinkedAccount {
+            id: account.id.clone(),
+            name: account.name.clone(),
+            scope: account.scope,
+            default: link.default,
+        })
+    });
+    let unaccepted = app.held.values().filter(|held| held.accepted.is_none()).count();
+    Ok(AppView {
+        slug: app.slug.clone(),
+        title: app.title.clone(),
+        kind: app.kind,
+        scope: app.scope,
+        version: app.version.clone(),
+        tool_count: record.tool_count.saturating_sub(unaccepted),
+        pending_version: record.pending,
+        source_url: record.source.url,
+        refreshes_daily: record.source.fetched,
+        base_url: app.base_url.as_deref().map(locator::without_query),
+        provider: ProviderView::of(accounts::provider(config, app.provider.as_ref())?)?,
+        needs_account: app.needs_account,
+        accounts: accounts.collect(),
+        created_at: record.created_at,
+        refreshed_at: record.refreshed_at,
+        refresh_error: record.refresh_error,
+    })
+}
+
+async fn record(request: &Request<'_>, app: &App) -> Result<AppRecord> {
+    let record = request.control.store.app(&request.caller.workspace, &app.id).await?;
+    record.ok_or_else(|| ApiError::not_found("app", &app.slug))
+}
+
+pub async fn list(request: &Request<'_>, input: List) -> Result<Page<AppView>> {
+    let config = request.config().await?;
+    let records = request.control.store.apps(&request.caller.workspace).await?;
+    let mut records: BTreeMap<_, _> = records.into_iter().map(|it| (it.id.clone(), it)).collect();
+    let apps = (config.apps.values())
+        .filter(|app| request.sees_app(&config, app))
+        .filter_map(|app| Some(view(request, &config, app, records.remove(&app.id)?)));
+    Ok(page(apps.collect::<Result<Vec<_>>>()?, input.offset, input.limit))
+}
+
+pub async fn get(request: &Request<'_>, input: BySlug) -> Result<AppView> {
+    let config = request.config().await?;
+    let app = request.app(&config, &input.slug)?;
+    view(request, &config, app, record(request, app).await?)
+}
+
+pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
+    let plan = async |config: &Config| {
+        let app = request.managed_app(config, &input.slug)?;
+        let rules = (config.policies.iter())
+            .filter(|rule| {
+                Pattern::parse(&rule.pattern).is_ok_and(|it| it.app() == Some(&app.slug))
+            })
+            .map(|rule| Change::DeletePolicy(rule.id.clone()));
+        Ok((rules.chain([Change::DeleteApp(app.id.clone())]).collect(), app.id.clone()))
+    };
+    let app = request.commit(plan).await?;
+    request.control.discard(&Leftover { app, version: None }).await.ok();
+    Ok(DONE)
+}

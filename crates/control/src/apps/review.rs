@@ -1,0 +1,97 @@
+//! A person's decision on a version: accept, reject or roll back.
+
+use edge_model::{AccountId, App, Config, Provider, VersionId};
+use edge_store::{Change, Review, VersionRecord};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::versions::{ByVersion, History};
+use crate::ApiError;
+use crate::access::Request;
+use crate::accounts::{self, moving};
+use crate::error::Result;
+use crate::operation::{DONE, Done};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Activated {
+    /// The active version.
+    version: VersionId,
+    /// Accounts that could not move to its hosts or authentication.
+    unlinked: Vec<AccountId>,
+}
+
+pub fn activate(
+    request: &Request<'_>,
+    config: &Config,
+    app: &App,
+    version: &VersionId,
+    provider: &Provider,
+) -> Result<(Vec<Change>, Vec<AccountId>)> {
+    let (mut changes, unlinked) = moving::changes(request, config, app, provider)?;
+    changes.push(Change::Activate(app.id.clone(), version.clone()));
+    Ok((changes, unlinked))
+}
+
+pub async fn accept(request: &Request<'_>, input: ByVersion) -> Result<Activated> {
+    switch(request, input, |app, history, version| {
+        let is_waiting = if version.id == app.version {
+            !version.held.is_empty()
+        } else {
+            let is_newest = history.newest().is_some_and(|newest| newest.id == version.id);
+            is_newest && version.activated_at.is_none() && version.review != Review::Superseded
+        };
+        if !is_waiting {
+            return Err(nothing_waits());
+        }
+        let id = version.id.clone();
+        Ok(vec![Change::Release(id.clone()), Change::SetReview(id, Review::Accepted)])
+    })
+    .await
+}
+
+/// A version comes back as it was last in use, so what was held in it is held again.
+pub async fn rollback(request: &Request<'_>, input: ByVersion) -> Result<Activated> {
+    switch(request, input, |_, history, version| match version.activated_at {
+        Some(_) => Ok(history.supersede(&version.id)),
+        None => Err(ApiError::conflict("This version has never been active. Accept it instead.")),
+    })
+    .await
+}
+
+/// The held changes stay out of use, and no longer wait for anyone.
+pub async fn reject(request: &Request<'_>, input: ByVersion) -> Result<Done> {
+    let plan = async |config: &Config| {
+        let history = History::of(request, request.managed_app(config, &input.slug)?).await?;
+        let version = history.find(&input.version)?;
+        if version.review != Review::Pending {
+            return Err(nothing_waits());
+        }
+        Ok((vec![Change::SetReview(version.id.clone(), Review::Rejected)], DONE))
+    };
+    request.commit(plan).await
+}
+
+/// Makes a version active, if `check` lets it.
+async fn switch(
+    request: &Request<'_>,
+    input: ByVersion,
+    check: fn(&App, &History, &VersionRecord) -> Result<Vec<Change>>,
+) -> Result<Activated> {
+    let plan = async |config: &Config| {
+        let app = request.managed_app(config, &input.slug)?;
+        let history = History::of(request, app).await?;
+        let version = history.find(&input.version)?;
+        let decision = check(app, &history, version)?;
+        let provider = accounts::provider(config, Some(&version.provider))?;
+        let (activation, unlinked) = activate(request, config, app, &version.id, provider)?;
+        Ok(([decision, activation].concat(), Activated { version: version.id.clone(), unlinked }))
+    };
+    request.commit(plan).await
+}
+
+fn nothing_waits() -> ApiError {
+    ApiError::conflict(
+        "Nothing in this version waits for a decision. The app's `pendingVersion` names the one \
+         that does.",
+    )
+}

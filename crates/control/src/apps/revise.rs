@@ -1,0 +1,331 @@
+//! Making an app's next version: a refresh, or a new address or authentication.
+
+use std::collections::BTreeMap;
+
+use edge_catalog::drift;
+use edge_model::{AccountId, App, Config, Credential, Provider, Report, SourceOptions, VersionId};
+use edge_ports::VersionRef;
+use edge_store::{Change, HeldTools, Leftover, Review, VersionRecord};
+use edge_vault::open_credential;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::locator::Locator;
+use super::options::{self, Auth};
+use super::read::{self, Built, Reading, SourceInput};
+use super::versions::{History, as_of};
+use super::{AppView, review};
+use crate::access::Request;
+use crate::error::Result;
+use crate::input::{BySlug, given};
+use crate::{ApiError, ErrorCode, accounts, names};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RefreshApp {
+    slug: String,
+    /// A new address, headers or text, which later refreshes use too.
+    source: Option<SourceInput>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct UpdateApp {
+    slug: String,
+    title: Option<String>,
+    /// Null goes back to the server that the source names.
+    #[serde(default, deserialize_with = "given")]
+    #[schemars(with = "Option<String>", skip_serializing_if = "Option::is_none")]
+    base_url: Option<Option<String>>,
+    /// Null goes back to what the source declares.
+    #[serde(default, deserialize_with = "given")]
+    #[schemars(with = "Option<Auth>")]
+    auth: Option<Option<Auth>>,
+}
+
+/// The lists hold short addresses, and compare the source with what was last accepted.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Refreshed {
+    /// The version that holds the source as it is now. An unchanged source makes no new one.
+    version: VersionId,
+    /// False when it waits for a person as a whole.
+    active: bool,
+    added: Vec<String>,
+    changed: Vec<String>,
+    removed: Vec<String>,
+    /// The tools that wait for `versions.accept`.
+    held: Vec<String>,
+    /// Why the whole version waits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_because: Option<String>,
+    report: Report,
+    #[serde(skip)]
+    unlinked: Vec<AccountId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct UpdatedApp {
+    #[serde(flatten)]
+    app: AppView,
+    /// Accounts that could not move to the new address or authentication.
+    unlinked: Vec<AccountId>,
+}
+
+enum Cause {
+    Refresh,
+    /// It does not bring back what a person has rejected or rolled back.
+    Schedule,
+    /// The retained source, with these options.
+    Update(SourceOptions),
+}
+
+pub async fn refresh(request: &Request<'_>, input: RefreshApp) -> Result<Refreshed> {
+    let config = request.config().await?;
+    let app = request.managed_app(&config, &input.slug)?;
+    revise(request, &config, app, input.source.unwrap_or_default(), Cause::Refresh).await
+}
+
+pub async fn daily(request: &Request<'_>, slug: &str) -> Result<Refreshed> {
+    let config = request.config().await?;
+    let app = request.app(&config, slug)?;
+    revise(request, &config, app, SourceInput::default(), Cause::Schedule).await
+}
+
+/// Reads an app that was waiting for its first account.
+pub async fn read_if_waiting(request: &Request<'_>, slug: &str) -> Result<()> {
+    let config = request.config().await?;
+    let app = request.app(&config, slug)?;
+    if request.manages(app.scope, &app.owner) && History::of(request, app).await?.is_unread(app)? {
+        revise(request, &config, app, SourceInput::default(), Cause::Refresh).await?;
+    }
+    Ok(())
+}
+
+pub async fn update(request: &Request<'_>, input: UpdateApp) -> Result<UpdatedApp> {
+    let config = request.config().await?;
+    let app = request.managed_app(&config, &input.slug)?;
+    let title = input.title.map(|title| names::label("title", &title)).transpose()?;
+    let before = History::of(request, app).await?.find(&app.version)?.options.clone();
+    let mut options = before.clone();
+    if let Some(base_url) = input.base_url {
+        options.base_url = base_url.as_deref().map(options::base_url).transpose()?;
+    }
+    if let Some(auth) = input.auth {
+        options.methods = auth.as_ref().map(Auth::methods).transpose()?;
+    }
+
+    let mut unlinked = Vec::new();
+    if options != before {
+        let cause = Cause::Update(options);
+        unlinked = revise(request, &config, app, SourceInput::default(), cause).await?.unlinked;
+    }
+    if let Some(title) = title {
+        let change = Change::SetTitle(app.id.clone(), title);
+        request.commit(async |_| Ok((vec![change.clone()], ()))).await?;
+    }
+    Ok(UpdatedApp { app: super::get(request, BySlug { slug: input.slug }).await?, unlinked })
+}
+
+async fn revise(
+    request: &Request<'_>,
+    config: &Config,
+    app: &App,
+    mut source: SourceInput,
+    cause: Cause,
+) -> Result<Refreshed> {
+    let control = request.control;
+    if source.kind()?.is_some_and(|kind| kind != app.kind) {
+        return Err(ApiError::invalid("An app keeps its `source.kind`. Add a new app instead."));
+    }
+    let stored = super::record(request, app).await?.source;
+    let history = History::of(request, app).await?;
+    let active = history.find(&app.version)?;
+    let (url, headers) = (source.url.take(), source.headers.take());
+    let before = Locator::open(request, &app.id, &stored)?;
+    let locator = Locator::revised(request, before.clone(), url.as_deref(), headers)?;
+    let view = control.library.view(&as_of(app, active)).await?;
+    let known_paths: BTreeMap<_, _> =
+        view.entries().map(|entry| (entry.operation.to_owned(), entry.path.to_owned())).collect();
+
+    let mut text = source.text(request).await?;
+    let fetched = text.is_none() && (stored.fetched || url.is_some());
+    let is_usual = text.is_none() && locator == before;
+    let (options, rereads) = match &cause {
+        Cause::Update(options) => (options.clone(), history.is_unread(app)?),
+        Cause::Refresh | Cause::Schedule => (active.options.clone(), fetched),
+    };
+    if text.is_none() && !rereads {
+        let active = VersionRef { app: app.id.clone(), version: app.version.clone() };
+        text = Some(control.importer().retained(&active).await?);
+    }
+    let moved = (locator != before || fetched != stored.fetched)
+        .then(|| Locator::seal(locator.as_ref(), request, &app.id, fetched))
+        .transpose()?;
+
+    let id = VersionId(control.random.id("ver"));
+    let reading = Reading {
+        version: &VersionRef { app: app.id.clone(), version: id.clone() },
+        kind: Some(app.kind),
+        locator: locator.as_ref(),
+        text,
+        options: SourceOptions { known_paths, ..options },
+        account: account(request, config, app, locator.as_ref()),
+    };
+    let work = async {
+        let built = read::read(request, reading).await?;
+        let plan = async |config: &Config| {
+            let now = request.app(config, &app.slug)?;
+            let history = History::of(request, now).await?;
+            if now.id != app.id || history.find(&now.version)?.options != active.options {
+                return Err(ApiError::conflict("The app was changed meanwhile. Try again."));
+            }
+            let (mut changes, refreshed) =
+                plan(request, config, now, &history, &built, &cause).await?;
+            changes.extend(moved.clone().map(|source| Change::SetSource(app.id.clone(), source)));
+            let pruned = leftovers(&changes);
+            Ok((changes, (refreshed, pruned)))
+        };
+        let (refreshed, pruned) = request.commit(plan).await?;
+        for leftover in &pruned {
+            control.discard(leftover).await.ok();
+        }
+        Ok(refreshed)
+    };
+    let leftover = Leftover { app: app.id.clone(), version: Some(id) };
+    let result = read::or_discard(request, leftover, work).await;
+
+    // The failure of a source that was only being tried says nothing about the app.
+    if !matches!(cause, Cause::Update(_)) && (is_usual || result.is_ok()) {
+        let error = result.as_ref().err().map(|error| format!("{:.1000}", error.message));
+        control.store.note_refresh(&app.id, control.clock.now(), error.as_deref()).await.ok();
+    }
+    result
+}
+
+/// What becomes of a version that has been read.
+async fn plan(
+    request: &Request<'_>,
+    config: &Config,
+    app: &App,
+    history: &History,
+    built: &Built,
+    cause: &Cause,
+) -> Result<(Vec<Change>, Refreshed)> {
+    let library = &request.control.library;
+    let (active, next) = (history.find(&app.version)?, &built.record);
+    let provider = &built.imported.summary.provider;
+    let is_unread = history.is_unread(app)?;
+    if next.digest.is_empty() && !(is_unread && matches!(cause, Cause::Update(_))) {
+        let message = "The endpoint shows its tools only to an account. Add one to the app.";
+        return Err(ApiError::new(ErrorCode::SourceNeedsCredentials, message));
+    }
+
+    // Whoever gives an address has accepted it, unless an agent gives it for an app with accounts.
+    let is_asked_for =
+        matches!(cause, Cause::Update(_)) && (request.is_person() || app.links.is_empty());
+    let current = accounts::provider(config, app.provider.as_ref())?;
+    let moves_all = next.base_url != active.base_url
+        || next.needs_account != active.needs_account
+        || provider.methods != current.methods;
+    let held_because = widening(active, current, next, provider).filter(|_| !is_asked_for);
+
+    let index =
+        library.index(&VersionRef { app: app.id.clone(), version: next.id.clone() }).await?;
+    let mut drift = drift(&library.view(app).await?, &index, held_because.is_some());
+    if held_because.is_some() && moves_all {
+        let view = library.view(&as_of(app, next)).await?;
+        drift.held = view.entries().map(|entry| format!("{}.{}", app.slug, entry.path)).collect();
+    } else if held_because.is_none() && is_unread && request.is_person() {
+        (drift.held, drift.app_held) = (Vec::new(), HeldTools::new());
+    }
+    let mut refreshed = Refreshed {
+        version: next.id.clone(),
+        active: held_because.is_none(),
+        added: drift.added,
+        changed: drift.changed,
+        removed: drift.removed,
+        held: drift.held,
+        held_because,
+        report: built.imported.summary.report.clone(),
+        unlinked: Vec::new(),
+    };
+
+    let is_same = |known: &&VersionRecord| !next.digest.is_empty() && known.digest == next.digest;
+    if is_same(&active) {
+        refreshed.version = active.id.clone();
+        return Ok((history.supersede(&active.id), refreshed));
+    }
+    let is_waiting = |known: &VersionRecord| known.review == Review::Pending && !is_asked_for;
+    let newest = history.newest().filter(is_same);
+    if let Some(known) = newest.filter(|it| is_waiting(it) || matches!(cause, Cause::Schedule)) {
+        refreshed.version = known.id.clone();
+        return Ok((Vec::new(), refreshed));
+    }
+
+    let waits = !refreshed.active || !drift.app_held.is_empty();
+    let record = VersionRecord {
+        number: history.newest().map_or(1, |newest| newest.number + 1),
+        review: if waits { Review::Pending } else { Review::NotNeeded },
+        activated_at: None,
+        held: if refreshed.active { drift.app_held } else { HeldTools::new() },
+        ..next.clone()
+    };
+    let mut changes = history.supersede(&record.id);
+    changes.extend(history.prune(app, &record));
+    changes.push(Change::AddProvider(provider.clone()));
+    changes.push(Change::AddVersion(app.id.clone(), Box::new(record)));
+    if refreshed.active {
+        let (activation, unlinked) = review::activate(request, config, app, &next.id, provider)?;
+        changes.extend(activation);
+        refreshed.unlinked = unlinked;
+    }
+    Ok((changes, refreshed))
+}
+
+/// Why a version cannot become active by itself: calls or credentials would go somewhere new.
+fn widening(
+    active: &VersionRecord,
+    current: &Provider,
+    next: &VersionRecord,
+    provider: &Provider,
+) -> Option<String> {
+    let hosts: Vec<_> = provider.hosts.difference(&current.hosts).map(String::as_str).collect();
+    if !hosts.is_empty() {
+        Some(format!("It reaches new hosts: {}.", hosts.join(", ")))
+    } else if next.base_url != active.base_url {
+        Some("Its server address has changed.".into())
+    } else if provider.methods != current.methods || next.needs_account != active.needs_account {
+        Some("It authenticates in another way.".into())
+    } else {
+        None
+    }
+}
+
+/// The account that may read the source: one of the caller's, the default first, and only if the
+/// source is on a host that the account's credentials go to anyway.
+fn account(
+    request: &Request<'_>,
+    config: &Config,
+    app: &App,
+    locator: Option<&Locator>,
+) -> Option<Credential> {
+    let origin = locator?.url().origin().ascii_serialization();
+    let provider = config.providers.get(app.provider.as_ref()?)?;
+    let (_, account) = (app.links.iter())
+        .filter_map(|link| Some((link, request.account(config, link.account.as_str()).ok()?)))
+        .filter(|_| provider.hosts.contains(&origin))
+        .min_by_key(|(link, _)| !link.default)?;
+    let keys = &request.control.credential_keys;
+    open_credential(keys, &request.caller.workspace, account, provider).ok()
+}
+
+fn leftovers(changes: &[Change]) -> Vec<Leftover> {
+    let leftover = |change: &Change| match change {
+        Change::DeleteVersion(app, version) => {
+            Some(Leftover { app: app.clone(), version: Some(version.clone()) })
+        }
+        _ => None,
+    };
+    changes.iter().filter_map(leftover).collect()
+}

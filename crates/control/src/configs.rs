@@ -1,0 +1,103 @@
+//! Reading a workspace's configuration, and changing it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use edge_model::{Caller, Config, Millis, WorkspaceId};
+use edge_ports::Fault;
+use edge_store::{Change, Commit, Committed};
+
+use crate::access::Request;
+use crate::error::Result;
+use crate::{ApiError, Control, ErrorCode};
+
+const CACHED_WORKSPACES: usize = 64;
+const COMMIT_ATTEMPTS: u32 = 40;
+const LONGEST_BACKOFF: Millis = 1_000;
+
+/// One for each isolate. Clones share it.
+#[derive(Clone, Default)]
+pub struct ConfigCache(Rc<RefCell<BTreeMap<WorkspaceId, Slot>>>);
+
+#[derive(Default)]
+struct Slot {
+    config: Option<Rc<Config>>,
+    /// A revision that is known to exist. It lets a run see its own changes.
+    reached: u64,
+}
+
+impl ConfigCache {
+    fn get(&self, workspace: &WorkspaceId, revision: u64) -> Option<Rc<Config>> {
+        let slots = self.0.borrow();
+        let slot = slots.get(workspace)?;
+        slot.config.clone().filter(|config| config.revision >= revision.max(slot.reached))
+    }
+
+    fn update(&self, workspace: &WorkspaceId, revision: u64, config: Option<Rc<Config>>) {
+        let mut slots = self.0.borrow_mut();
+        if slots.len() >= CACHED_WORKSPACES && !slots.contains_key(workspace) {
+            slots.pop_first();
+        }
+        let slot = slots.entry(workspace.clone()).or_default();
+        if revision >= slot.reached {
+            *slot = Slot { reached: revision, config: config.or(slot.config.take()) };
+        }
+    }
+}
+
+impl Control {
+    /// At least as new as the caller's revision.
+    pub async fn config(&self, caller: &Caller) -> Result<Rc<Config>, Fault> {
+        if let Some(config) = self.configs.get(&caller.workspace, caller.revision) {
+            return Ok(config);
+        }
+        let config = Rc::new(self.store.config(&caller.workspace).await?);
+        self.configs.update(&caller.workspace, config.revision, Some(config.clone()));
+        Ok(config)
+    }
+}
+
+impl Request<'_> {
+    pub async fn config(&self) -> Result<Rc<Config>> {
+        Ok(self.control.config(self.caller).await?)
+    }
+
+    /// `plan` checks a configuration and says what to change. The changes apply only if that
+    /// configuration is still the current one; otherwise `plan` is asked again.
+    pub async fn commit<T>(
+        &self,
+        plan: impl AsyncFn(&Config) -> Result<(Vec<Change>, T)>,
+    ) -> Result<T> {
+        for attempt in 0..COMMIT_ATTEMPTS {
+            let config = self.config().await?;
+            let (changes, answer) = plan(&config).await?;
+            if changes.is_empty() || self.try_commit(config.revision, &changes, attempt).await? {
+                return Ok(answer);
+            }
+        }
+        let message = "Too many other changes are being made to this workspace. Try again.";
+        Err(ApiError::new(ErrorCode::Busy, message))
+    }
+
+    async fn try_commit(&self, basis: u64, changes: &[Change], attempt: u32) -> Result<bool> {
+        let Control { store, configs, clock, random, .. } = self.control;
+        let (caller, operation) = (self.caller, self.operation);
+        let id = random.id("cmt");
+        let commit = Commit { id, caller, operation, basis, now: clock.now(), changes };
+        match store.commit(commit).await? {
+            Committed::Done(revision) => {
+                configs.update(&caller.workspace, revision, None);
+                Ok(true)
+            }
+            Committed::Overtaken(revision) => {
+                configs.update(&caller.workspace, revision, None);
+                let mut share = [0];
+                random.fill(&mut share);
+                let longest = (8 << attempt.min(10)).min(LONGEST_BACKOFF);
+                clock.sleep(longest * Millis::from(u8::from_le_bytes(share)) / 256).await;
+                Ok(false)
+            }
+        }
+    }
+}

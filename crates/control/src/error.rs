@@ -1,0 +1,145 @@
+//! The one shape of every failure.
+
+use std::fmt::Display;
+
+use edge_import::ImportError;
+use edge_model::{ToolError, ToolErrorCode};
+use edge_ports::{Fault, SessionError};
+use edge_vault::VaultError;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    InvalidJson,
+    InvalidRequest,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    Conflict,
+    TooLarge,
+    InvalidSource,
+    SourceUnreachable,
+    SourceNeedsCredentials,
+    Unsupported,
+    Internal,
+    Busy,
+    NotConfigured,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct ApiError {
+    pub code: ErrorCode,
+    pub message: String,
+    /// For the operator's log, and never for the caller.
+    #[serde(skip)]
+    pub fault: Option<Fault>,
+}
+
+/// The body of every answer with a status of 400 or more.
+#[derive(Serialize, JsonSchema)]
+pub struct Failure<'a> {
+    error: &'a ApiError,
+}
+
+impl ApiError {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), fault: None }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidRequest, message)
+    }
+
+    pub(crate) fn conflict(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Conflict, message)
+    }
+
+    pub(crate) fn not_found(noun: &str, name: impl Display) -> Self {
+        Self::new(ErrorCode::NotFound, format!("There is no {noun} `{name:.100}`."))
+    }
+
+    pub fn status(&self) -> u16 {
+        match self.code {
+            ErrorCode::InvalidJson | ErrorCode::InvalidRequest => 400,
+            ErrorCode::Unauthorized => 401,
+            ErrorCode::Forbidden => 403,
+            ErrorCode::NotFound => 404,
+            ErrorCode::MethodNotAllowed => 405,
+            ErrorCode::Conflict => 409,
+            ErrorCode::TooLarge => 413,
+            ErrorCode::InvalidSource
+            | ErrorCode::SourceUnreachable
+            | ErrorCode::SourceNeedsCredentials
+            | ErrorCode::Unsupported => 422,
+            ErrorCode::Internal => 500,
+            ErrorCode::Busy | ErrorCode::NotConfigured => 503,
+        }
+    }
+
+    pub fn body(&self) -> String {
+        json!(Failure { error: self }).to_string()
+    }
+}
+
+impl From<Fault> for ApiError {
+    fn from(fault: Fault) -> Self {
+        let message = "The request failed on our side. The installation's log has the cause.";
+        Self { fault: Some(fault), ..Self::new(ErrorCode::Internal, message) }
+    }
+}
+
+impl From<serde_json::Error> for ApiError {
+    fn from(error: serde_json::Error) -> Self {
+        Fault::from(error).into()
+    }
+}
+
+impl From<VaultError> for ApiError {
+    fn from(error: VaultError) -> Self {
+        Fault::from(error).into()
+    }
+}
+
+impl From<ImportError> for ApiError {
+    fn from(error: ImportError) -> Self {
+        let code = match error {
+            ImportError::Fault(fault) => return fault.into(),
+            ImportError::Invalid(_) => ErrorCode::InvalidSource,
+            ImportError::TooLarge => ErrorCode::TooLarge,
+            ImportError::Unreachable(_) => ErrorCode::SourceUnreachable,
+            ImportError::NeedsCredentials(_) => ErrorCode::SourceNeedsCredentials,
+            ImportError::McpServer => ErrorCode::Unsupported,
+            ImportError::Busy => ErrorCode::Busy,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+/// `noun` and `id` name what was asked for.
+pub(crate) fn from_session(noun: &str, id: &str) -> impl FnOnce(SessionError) -> ApiError {
+    move |error| match error {
+        SessionError::NotFound => ApiError::not_found(noun, id),
+        SessionError::Conflict(message) => ApiError::conflict(message),
+        SessionError::Fault(fault) => fault.into(),
+    }
+}
+
+impl From<ApiError> for ToolError {
+    fn from(error: ApiError) -> Self {
+        let code = match error.code {
+            ErrorCode::InvalidRequest => ToolErrorCode::InvalidToolArguments,
+            _ => ToolErrorCode::OperationFailed,
+        };
+        let (status, details) = (error.status(), json!({ "code": error.code }));
+        Self::new(code, error.message)
+            .with_status(status)
+            .with_details(details)
+            .with_retryable(error.code == ErrorCode::Busy)
+    }
+}

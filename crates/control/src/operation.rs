@@ -1,0 +1,114 @@
+//! What an operation is made of.
+
+use edge_model::Effect;
+use futures::future::LocalBoxFuture;
+use http::Method;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::access::{Access, Floor, Request};
+use crate::error::Result;
+use crate::input;
+
+pub struct Operation {
+    /// `noun.verb`, which is also its path in the `executor` app.
+    pub name: &'static str,
+    pub method: Method,
+    /// Each `{parameter}` is a field of the input.
+    pub path: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) access: Access,
+    pub(crate) floor: Floor,
+    pub(crate) handler: Handler,
+    /// What a call from a program does. `None` when it is not a tool.
+    pub(crate) tool: Option<Handler>,
+    /// Its body may hold a whole API description, as `source.text`.
+    pub(crate) takes_source: bool,
+}
+
+impl Operation {
+    pub fn effect(&self) -> Effect {
+        if self.method == Method::GET { Effect::Read } else { Effect::Write }
+    }
+
+    /// Otherwise, the fields that are not in the path are in the query.
+    pub(crate) fn has_body(&self) -> bool {
+        self.method != Method::GET && self.method != Method::DELETE
+    }
+}
+
+type Answer<'a> = LocalBoxFuture<'a, Result<Box<RawValue>>>;
+
+/// A typed function with its types erased.
+#[derive(Clone, Copy)]
+pub struct Handler {
+    pub input: fn(&mut SchemaGenerator) -> Schema,
+    pub output: fn(&mut SchemaGenerator) -> Schema,
+    pub run: for<'a> fn(&'a Request<'a>, Value) -> Answer<'a>,
+}
+
+/// Makes a [`Handler`] of an `async fn(&Request, Input) -> Result<Output>`.
+macro_rules! handler {
+    ($function:path) => {
+        $crate::operation::Handler {
+            input: |generator| $crate::operation::input_schema($function, generator),
+            output: |generator| $crate::operation::output_schema($function, generator),
+            run: |request, input| Box::pin($crate::operation::run($function, request, input)),
+        }
+    };
+}
+pub(crate) use handler;
+
+pub fn input_schema<I: JsonSchema, O>(
+    _: impl AsyncFn(&Request<'_>, I) -> Result<O>,
+    generator: &mut SchemaGenerator,
+) -> Schema {
+    I::json_schema(generator)
+}
+
+pub fn output_schema<I, O: JsonSchema>(
+    _: impl AsyncFn(&Request<'_>, I) -> Result<O>,
+    generator: &mut SchemaGenerator,
+) -> Schema {
+    generator.subschema_for::<O>()
+}
+
+pub async fn run<I: DeserializeOwned, O: Serialize>(
+    function: impl AsyncFn(&Request<'_>, I) -> Result<O>,
+    request: &Request<'_>,
+    input: Value,
+) -> Result<Box<RawValue>> {
+    Ok(to_raw_value(&function(request, input::read(input)?).await?)?)
+}
+
+/// The answer of an operation that has nothing to say but that it is done.
+#[derive(Serialize, JsonSchema)]
+pub struct Done {
+    ok: bool,
+}
+
+pub const DONE: Done = Done { ok: true };
+
+/// The answer of a tool whose work involves a secret, and so happens in a browser.
+#[derive(Serialize, JsonSchema)]
+pub struct Handoff {
+    /// Give this link to the person.
+    url: String,
+    message: &'static str,
+}
+
+impl Handoff {
+    pub fn new(request: &Request<'_>, page: &str, query: &[(&str, Option<&str>)]) -> Self {
+        let pairs = query.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+        let query =
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        Self {
+            url: format!("{}{page}?{query}", request.caller.origin),
+            message: "Nothing has been created yet. A person finishes this in a browser, at `url`.",
+        }
+    }
+}

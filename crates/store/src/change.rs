@@ -1,0 +1,309 @@
+//! Each change to a configuration, and its SQL.
+
+use edge_model::{
+    Account, AccountId, App, AppId, CredentialId, Link, Millis, Policy, PolicyId, Provider,
+    Toolkit, VersionId, WorkspaceId,
+};
+use edge_ports::{Fault, Statement, sql};
+
+use crate::columns::{integer, word};
+use crate::{AppSource, HeldTools, Key, Leftover, Review, VersionRecord};
+
+/// Keeps a row of held tools well under D1's 2 MB.
+const HELD_TOOLS_PER_ROW: usize = 1_000;
+
+#[derive(Debug, Clone)]
+pub enum Change {
+    AddProvider(Provider),
+    /// Its active version must follow in the same commit.
+    AddApp(Box<App>, AppSource),
+    SetTitle(AppId, String),
+    SetSource(AppId, AppSource),
+    /// With its versions and links. Its object becomes a [`Leftover`].
+    DeleteApp(AppId),
+    AddVersion(AppId, Box<VersionRecord>),
+    Activate(AppId, VersionId),
+    SetReview(VersionId, Review),
+    /// Lets all of a version's held tools into use.
+    Release(VersionId),
+    /// Its contents become a [`Leftover`].
+    DeleteVersion(AppId, VersionId),
+    PutAccount(Account),
+    /// With its links and the rules that name it.
+    DeleteAccount(AccountId),
+    PutLink(AppId, Link),
+    DeleteLink(AppId, AccountId),
+    AddPolicy(Policy),
+    DeletePolicy(PolicyId),
+    PutToolkit(Toolkit),
+    DeleteToolkit(String),
+    AddKey {
+        key: Key,
+        token_hash: String,
+    },
+    RevokeKey(CredentialId),
+}
+
+impl Change {
+    /// Whether the schema's constraints alone keep it valid, whatever else has changed. Such
+    /// changes do not make each other start again.
+    pub(crate) fn is_independent(&self) -> bool {
+        match self {
+            Self::AddKey { key, .. } => key.toolkit.is_none(),
+            Self::AddVersion(_, version) => version.number == 1,
+            Self::AddProvider(_) | Self::AddApp(..) | Self::AddPolicy(_) => true,
+            Self::DeletePolicy(_) | Self::RevokeKey(_) => true,
+            _ => false,
+        }
+    }
+
+    /// `?1` is always the workspace, so that no statement reaches into another.
+    pub(crate) fn statements(
+        &self,
+        workspace: &WorkspaceId,
+        now: Millis,
+    ) -> Result<Vec<Statement>, Fault> {
+        let w = workspace.as_str();
+        let each = |texts: &[&'static str], id: &str| -> Vec<Statement> {
+            texts.iter().map(|text| sql!(*text, w, id)).collect()
+        };
+        Ok(match self {
+            Self::AddProvider(provider) => vec![sql!(
+                "INSERT INTO providers (workspace_id, id, definition) VALUES (?1, ?2, ?3) \
+                 ON CONFLICT DO NOTHING",
+                w,
+                provider.id()?.0,
+                serde_json::to_string(provider)?
+            )],
+            Self::AddApp(app, source) => vec![
+                sql!(
+                    "INSERT INTO apps (workspace_id, id, slug, title, kind, scope, owner_id, \
+                     version_id, source_url, source_sealed, source_fetched, created_at) \
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+                    w,
+                    app.id.as_str(),
+                    app.slug.as_str(),
+                    app.title.as_str(),
+                    word(app.kind)?,
+                    app.scope.as_str(),
+                    app.owner.as_str(),
+                    app.version.as_str(),
+                    source.url.as_deref(),
+                    source.sealed.as_deref(),
+                    source.fetched,
+                    now
+                ),
+                sql!(
+                    "DELETE FROM leftovers WHERE workspace_id = ?1 AND app_id = ?2",
+                    w,
+                    app.id.as_str()
+                ),
+            ],
+            Self::SetTitle(app, title) => vec![sql!(
+                "UPDATE apps SET title = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                w,
+                app.as_str(),
+                title.as_str()
+            )],
+            Self::SetSource(app, source) => vec![sql!(
+                "UPDATE apps SET source_url = ?3, source_sealed = ?4, source_fetched = ?5 \
+                 WHERE workspace_id = ?1 AND id = ?2",
+                w,
+                app.as_str(),
+                source.url.as_deref(),
+                source.sealed.as_deref(),
+                source.fetched
+            )],
+            Self::DeleteApp(app) => {
+                let deletes = [
+                    "DELETE FROM links WHERE workspace_id = ?1 AND app_id = ?2",
+                    "DELETE FROM held_tools WHERE workspace_id = ?1 \
+                     AND version_id IN (SELECT id FROM versions WHERE app_id = ?2)",
+                    "DELETE FROM versions WHERE workspace_id = ?1 AND app_id = ?2",
+                    "DELETE FROM apps WHERE workspace_id = ?1 AND id = ?2",
+                ];
+                let leftover = Leftover { app: app.clone(), version: None };
+                let mut statements = each(&deletes, app.as_str());
+                statements.push(add_leftover(workspace, &leftover, now));
+                statements
+            }
+            Self::AddVersion(app, version) => add_version(w, app, version)?,
+            Self::Activate(app, version) => vec![
+                sql!(
+                    "UPDATE apps SET version_id = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                    w,
+                    app.as_str(),
+                    version.as_str()
+                ),
+                sql!(
+                    "UPDATE versions SET activated_at = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                    w,
+                    version.as_str(),
+                    now
+                ),
+            ],
+            Self::SetReview(version, review) => vec![sql!(
+                "UPDATE versions SET review = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                w,
+                version.as_str(),
+                word(review)?
+            )],
+            Self::Release(version) => each(&[DELETE_HELD], version.as_str()),
+            Self::DeleteVersion(app, version) => {
+                let deletes =
+                    [DELETE_HELD, "DELETE FROM versions WHERE workspace_id = ?1 AND id = ?2"];
+                let leftover = Leftover { app: app.clone(), version: Some(version.clone()) };
+                let mut statements = each(&deletes, version.as_str());
+                statements.push(add_leftover(workspace, &leftover, now));
+                statements
+            }
+            Self::PutAccount(account) => vec![sql!(
+                "INSERT INTO accounts (workspace_id, id, name, scope, owner_id, provider_id, \
+                 method, sealed, created_at, updated_at) \
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9) ON CONFLICT (id) DO UPDATE \
+                 SET name = ?3, provider_id = ?6, method = ?7, sealed = ?8, updated_at = ?9 \
+                 WHERE accounts.workspace_id = ?1",
+                w,
+                account.id.as_str(),
+                account.name.as_str(),
+                account.scope.as_str(),
+                account.owner.as_str(),
+                account.provider.as_str(),
+                account.method.as_str(),
+                account.sealed.as_str(),
+                now
+            )],
+            Self::DeleteAccount(account) => {
+                let deletes = [
+                    "DELETE FROM links WHERE workspace_id = ?1 AND account_id = ?2",
+                    "DELETE FROM policies WHERE workspace_id = ?1 AND account_id = ?2",
+                    "DELETE FROM accounts WHERE workspace_id = ?1 AND id = ?2",
+                ];
+                each(&deletes, account.as_str())
+            }
+            Self::PutLink(app, link) => vec![sql!(
+                "INSERT INTO links (workspace_id, app_id, account_id, is_default, created_at) \
+                 VALUES (?1, ?2, ?3, ?4, ?5) \
+                 ON CONFLICT (workspace_id, app_id, account_id) DO UPDATE SET is_default = ?4",
+                w,
+                app.as_str(),
+                link.account.as_str(),
+                link.default,
+                now
+            )],
+            Self::DeleteLink(app, account) => vec![sql!(
+                "DELETE FROM links WHERE workspace_id = ?1 AND app_id = ?2 AND account_id = ?3",
+                w,
+                app.as_str(),
+                account.as_str()
+            )],
+            Self::AddPolicy(policy) => vec![sql!(
+                "INSERT INTO policies \
+                 (workspace_id, id, pattern, action, scope, owner_id, account_id, created_at) \
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                w,
+                policy.id.as_str(),
+                policy.pattern.as_str(),
+                word(policy.action)?,
+                policy.scope.as_str(),
+                policy.owner.as_str(),
+                policy.account.as_ref().map(AccountId::as_str),
+                now
+            )],
+            Self::DeletePolicy(policy) => {
+                each(&["DELETE FROM policies WHERE workspace_id = ?1 AND id = ?2"], policy.as_str())
+            }
+            Self::PutToolkit(toolkit) => vec![sql!(
+                "INSERT INTO toolkits (workspace_id, slug, patterns, created_at) \
+                 VALUES (?1, ?2, ?3, ?4) \
+                 ON CONFLICT (workspace_id, slug) DO UPDATE SET patterns = ?3",
+                w,
+                toolkit.slug.as_str(),
+                serde_json::to_string(&toolkit.patterns)?,
+                now
+            )],
+            Self::DeleteToolkit(slug) => {
+                each(&["DELETE FROM toolkits WHERE workspace_id = ?1 AND slug = ?2"], slug)
+            }
+            Self::AddKey { key, token_hash } => vec![sql!(
+                "INSERT INTO keys \
+                 (workspace_id, id, member_id, name, role, toolkit, token_hash, created_at) \
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                w,
+                key.id.as_str(),
+                key.member.as_str(),
+                key.name.as_str(),
+                word(key.role)?,
+                key.toolkit.as_deref(),
+                token_hash.as_str(),
+                key.created_at
+            )],
+            Self::RevokeKey(key) => vec![sql!(
+                "UPDATE keys SET revoked_at = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                w,
+                key.as_str(),
+                now
+            )],
+        })
+    }
+}
+
+const DELETE_HELD: &str = "DELETE FROM held_tools WHERE workspace_id = ?1 AND version_id = ?2";
+
+fn add_version(
+    workspace: &str,
+    app: &AppId,
+    version: &VersionRecord,
+) -> Result<Vec<Statement>, Fault> {
+    let id = version.id.as_str();
+    let mut statements = vec![
+        sql!(
+            "INSERT INTO versions (workspace_id, id, app_id, number, digest, options, base_url, \
+             provider_id, needs_account, tool_count, source_bytes, review, created_at, \
+             activated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+            workspace,
+            id,
+            app.as_str(),
+            version.number,
+            version.digest.as_str(),
+            serde_json::to_string(&version.options)?,
+            version.base_url.as_deref(),
+            version.provider.as_str(),
+            version.needs_account,
+            integer(version.tool_count),
+            integer(version.source_bytes),
+            word(version.review)?,
+            version.created_at,
+            version.activated_at
+        ),
+        sql!(
+            "DELETE FROM leftovers WHERE workspace_id = ?1 AND app_id = ?2 AND version_id = ?3",
+            workspace,
+            app.as_str(),
+            id
+        ),
+    ];
+    let held: Vec<_> = version.held.clone().into_iter().collect();
+    for (piece, tools) in (0_u32..).zip(held.chunks(HELD_TOOLS_PER_ROW)) {
+        statements.push(sql!(
+            "INSERT INTO held_tools (workspace_id, version_id, piece, tools) \
+             VALUES (?1, ?2, ?3, ?4)",
+            workspace,
+            id,
+            piece,
+            serde_json::to_string(&tools.iter().cloned().collect::<HeldTools>())?
+        ));
+    }
+    Ok(statements)
+}
+
+pub(crate) fn add_leftover(workspace: &WorkspaceId, leftover: &Leftover, now: Millis) -> Statement {
+    sql!(
+        "INSERT INTO leftovers (workspace_id, app_id, version_id, created_at) \
+         VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+        workspace.as_str(),
+        leftover.app.as_str(),
+        leftover.version_column(),
+        now
+    )
+}

@@ -1,0 +1,105 @@
+//! Reads a workspace's whole configuration.
+
+use std::collections::BTreeMap;
+
+use edge_model::{Account, App, AppId, Config, Link, Policy, Toolkit, WorkspaceId};
+use edge_ports::{Fault, Row, sql};
+
+use crate::columns::{Columns, only_count};
+use crate::{HeldTools, Store};
+
+const QUERIES: [&str; 8] = [
+    "SELECT revision FROM workspaces WHERE id = ?1",
+    "SELECT a.id, a.slug, a.title, a.kind, a.scope, a.owner_id, a.version_id, v.base_url, \
+     v.provider_id, v.needs_account FROM apps a JOIN versions v ON v.id = a.version_id \
+     WHERE a.workspace_id = ?1",
+    "SELECT a.id, h.tools FROM apps a JOIN held_tools h ON h.version_id = a.version_id \
+     WHERE a.workspace_id = ?1",
+    "SELECT app_id, account_id, is_default FROM links WHERE workspace_id = ?1 \
+     ORDER BY created_at, account_id",
+    "SELECT id, name, scope, owner_id, provider_id, method, sealed FROM accounts \
+     WHERE workspace_id = ?1",
+    "SELECT id, definition FROM providers WHERE workspace_id = ?1",
+    "SELECT id, pattern, action, scope, owner_id, account_id FROM policies \
+     WHERE workspace_id = ?1 ORDER BY created_at, id",
+    "SELECT slug, patterns FROM toolkits WHERE workspace_id = ?1",
+];
+
+impl Store {
+    pub async fn config(&self, workspace: &WorkspaceId) -> Result<Config, Fault> {
+        let queries = QUERIES.map(|query| sql!(query, workspace.as_str()));
+        let [revision, apps, held, links, accounts, providers, policies, toolkits] =
+            self.snapshot(queries).await?;
+
+        let mut apps: BTreeMap<AppId, App> = collect(apps, app)?;
+        for mut row in held {
+            if let Some(app) = apps.get_mut(&row.word()?) {
+                app.held.extend(row.json::<HeldTools>()?);
+            }
+        }
+        for mut row in links {
+            if let Some(app) = apps.get_mut(&row.word()?) {
+                app.links.push(Link { account: row.word()?, default: row.flag()? });
+            }
+        }
+        Ok(Config {
+            revision: only_count(revision)?,
+            apps: apps.into_values().map(|app| (app.slug.clone(), app)).collect(),
+            accounts: collect(accounts, |row| account(row).map(|it| (it.id.clone(), it)))?,
+            providers: collect(providers, |mut row| Ok((row.word()?, row.json()?)))?,
+            policies: collect(policies, policy)?,
+            toolkits: collect(toolkits, |mut row| {
+                let slug = row.text()?;
+                Ok((slug.clone(), Toolkit { slug, patterns: row.json()? }))
+            })?,
+        })
+    }
+}
+
+fn collect<T, C: FromIterator<T>>(
+    rows: Vec<Row>,
+    read: fn(Row) -> Result<T, Fault>,
+) -> Result<C, Fault> {
+    rows.into_iter().map(read).collect()
+}
+
+fn app(mut row: Row) -> Result<(AppId, App), Fault> {
+    let app = App {
+        id: row.word()?,
+        slug: row.text()?,
+        title: row.text()?,
+        kind: row.word()?,
+        scope: row.word()?,
+        owner: row.word()?,
+        version: row.word()?,
+        base_url: row.optional_text()?,
+        provider: row.optional_word()?,
+        needs_account: row.flag()?,
+        held: HeldTools::new(),
+        links: Vec::new(),
+    };
+    Ok((app.id.clone(), app))
+}
+
+fn account(mut row: Row) -> Result<Account, Fault> {
+    Ok(Account {
+        id: row.word()?,
+        name: row.text()?,
+        scope: row.word()?,
+        owner: row.word()?,
+        provider: row.word()?,
+        method: row.text()?,
+        sealed: row.text()?,
+    })
+}
+
+fn policy(mut row: Row) -> Result<Policy, Fault> {
+    Ok(Policy {
+        id: row.word()?,
+        pattern: row.text()?,
+        action: row.word()?,
+        scope: row.word()?,
+        owner: row.word()?,
+        account: row.optional_word()?,
+    })
+}

@@ -1,0 +1,181 @@
+//! The index of runs and pending approvals, which Session objects feed.
+
+use edge_model::run::{RunIndexRow, RunStatus, RunSummary};
+use edge_model::{CredentialId, MemberId, Millis, Page, RunId, WorkspaceId};
+use edge_ports::{Fault, Row, SqlValue, Statement, sql};
+
+use crate::Store;
+use crate::columns::{Columns, integer, only_count, word};
+
+/// Which runs to list. `None` takes any.
+#[derive(Debug, Clone, Copy)]
+pub struct RunFilter<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub member: Option<&'a MemberId>,
+    pub credential: Option<&'a CredentialId>,
+    pub status: Option<RunStatus>,
+    pub offset: usize,
+    pub limit: usize,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PendingApproval {
+    pub id: String,
+    pub run: RunId,
+}
+
+impl Store {
+    /// Rows may arrive twice or out of order.
+    pub async fn index_runs(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        let mut batch = Vec::new();
+        for row in rows {
+            batch.extend(index(row)?);
+        }
+        self.batch_if_any(batch).await
+    }
+
+    pub async fn forget_runs(&self, workspace: &WorkspaceId, runs: &[RunId]) -> Result<(), Fault> {
+        let deletes = [
+            "DELETE FROM approvals WHERE workspace_id = ?1 AND run_id = ?2",
+            "DELETE FROM runs WHERE workspace_id = ?1 AND id = ?2",
+        ];
+        let forget = |run: &RunId| deletes.map(|text| sql!(text, workspace.as_str(), run.as_str()));
+        self.batch_if_any(runs.iter().flat_map(forget).collect()).await
+    }
+
+    /// Newest first.
+    pub async fn runs(&self, filter: RunFilter<'_>) -> Result<Page<RunSummary>, Fault> {
+        let listing = Listing {
+            columns: "r.id, r.member_id, r.credential_id, r.status, r.code, r.call_count, \
+                r.write_count, r.started_at, r.ended_at",
+            from: sql!("runs r WHERE r.workspace_id = ?1", filter.workspace.as_str()),
+            order: "r.started_at DESC, r.id",
+        };
+        self.page(listing, filter, summary).await
+    }
+
+    /// Oldest first, and within a run in the order of its calls.
+    pub async fn approvals(
+        &self,
+        filter: RunFilter<'_>,
+        now: Millis,
+    ) -> Result<Page<PendingApproval>, Fault> {
+        let listing = Listing {
+            columns: "a.id, a.run_id",
+            from: sql!(
+                "approvals a JOIN runs r ON r.id = a.run_id \
+                 WHERE a.workspace_id = ?1 AND a.expires_at > ?2",
+                filter.workspace.as_str(),
+                now
+            ),
+            order: "a.created_at, a.run_id, a.place",
+        };
+        self.page(listing, filter, |mut row| {
+            Ok(PendingApproval { id: row.text()?, run: row.word()? })
+        })
+        .await
+    }
+
+    async fn page<T>(
+        &self,
+        listing: Listing,
+        filter: RunFilter<'_>,
+        read: fn(Row) -> Result<T, Fault>,
+    ) -> Result<Page<T>, Fault> {
+        let Listing { columns, from: Statement { sql: from, mut params }, order } = listing;
+        let mut from = from.into_owned();
+        let conditions = [
+            ("member_id", filter.member.map(MemberId::to_string)),
+            ("credential_id", filter.credential.map(CredentialId::to_string)),
+            ("status", filter.status.map(word).transpose()?),
+        ];
+        for (column, value) in conditions {
+            if let Some(value) = value {
+                params.push(SqlValue::Text(value));
+                from += &format!(" AND r.{column} = ?{}", params.len());
+            }
+        }
+        let (limit, offset) = (integer(filter.limit), integer(filter.offset));
+        let queries = [
+            format!("SELECT COUNT(*) AS total FROM {from}"),
+            format!("SELECT {columns} FROM {from} ORDER BY {order} LIMIT {limit} OFFSET {offset}"),
+        ];
+        let queries = queries.map(|text| Statement { sql: text.into(), params: params.clone() });
+        let [total, rows] = self.snapshot(queries).await?;
+        let items = rows.into_iter().map(read).collect::<Result<_, _>>()?;
+        Ok(Page::new(items, filter.offset, only_count(total)?))
+    }
+
+    /// D1 refuses an empty batch.
+    async fn batch_if_any(&self, batch: Vec<Statement>) -> Result<(), Fault> {
+        if batch.is_empty() { Ok(()) } else { self.batch(batch).await.map(drop) }
+    }
+}
+
+struct Listing {
+    columns: &'static str,
+    /// Ends in a `WHERE` clause, and calls the table of runs `r`.
+    from: Statement,
+    order: &'static str,
+}
+
+fn index(row: &RunIndexRow) -> Result<Vec<Statement>, Fault> {
+    let run = &row.summary;
+    let id = run.execution_id.as_str();
+    let mut statements = vec![
+        sql!(
+            "INSERT INTO runs (id, sequence, workspace_id, member_id, credential_id, status, \
+             code, call_count, write_count, started_at, ended_at) \
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT (id) DO UPDATE \
+             SET sequence = ?2, status = ?6, code = ?7, call_count = ?8, write_count = ?9, \
+             ended_at = ?11 WHERE runs.sequence <= ?2",
+            id,
+            row.sequence,
+            row.workspace.as_str(),
+            run.member.as_str(),
+            run.credential.as_str(),
+            word(run.status)?,
+            run.code.map(word).transpose()?,
+            integer(run.call_count),
+            integer(run.write_count),
+            run.started_at,
+            run.ended_at
+        ),
+        // Like the inserts below, this does nothing if the row above was stale.
+        sql!(
+            "DELETE FROM approvals \
+             WHERE run_id IN (SELECT id FROM runs WHERE id = ?1 AND sequence = ?2)",
+            id,
+            row.sequence
+        ),
+    ];
+    statements.extend((0_u32..).zip(&row.approvals).map(|(place, approval)| {
+        sql!(
+            "INSERT INTO approvals \
+             (workspace_id, run_id, place, id, address, created_at, expires_at) \
+             SELECT workspace_id, id, ?3, ?4, ?5, ?6, ?7 FROM runs WHERE id = ?1 AND sequence = ?2",
+            id,
+            row.sequence,
+            place,
+            approval.id.as_str(),
+            approval.address.as_str(),
+            approval.created_at,
+            approval.expires_at
+        )
+    }));
+    Ok(statements)
+}
+
+fn summary(mut row: Row) -> Result<RunSummary, Fault> {
+    Ok(RunSummary {
+        execution_id: row.word()?,
+        member: row.word()?,
+        credential: row.word()?,
+        status: row.word()?,
+        code: row.optional_word()?,
+        call_count: row.count()?,
+        write_count: row.count()?,
+        started_at: row.integer()?,
+        ended_at: row.optional_integer()?,
+    })
+}

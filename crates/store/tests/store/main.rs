@@ -1,0 +1,20 @@
+#![cfg(test)]
+
+mod commits;
+mod contents;
+mod migrations;
+mod runs;
+
+use std::rc::Rc;
+
+use edge_model::Caller;
+use edge_store::Store;
+use edge_testing::{CountingRandom, Remote};
+use futures::executor::block_on;
+
+fn installation() -> (Rc<Remote>, Store, Caller) {
+    let database = Rc::new(Remote::open().unwrap());
+    let store = Store::new(database.clone());
+    let owner = block_on(store.first_owner(&CountingRandom::default(), 0)).unwrap();
+    (database, store, owner)
+}

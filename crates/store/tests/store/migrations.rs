@@ -1,0 +1,58 @@
+use std::rc::Rc;
+
+use edge_ports::{LocalDatabase, sql};
+use edge_store::Store;
+use edge_testing::{CountingRandom, Failure, Remote, Sqlite};
+use futures::executor::block_on;
+use futures::future::join_all;
+
+use crate::installation;
+
+fn schema(database: &Sqlite) -> Vec<String> {
+    let query = sql!("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY name");
+    let words = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    database.run(query).unwrap().into_iter().map(|mut row| words(row.text().unwrap())).collect()
+}
+
+fn declared() -> Vec<String> {
+    let database = Sqlite::open().unwrap();
+    let lines = include_str!("../../../../schema.sql").lines();
+    let script = lines.filter(|line| !line.starts_with("--")).collect::<Vec<_>>().join("\n");
+    for statement in script.split_terminator(';') {
+        database.run(sql!(statement.to_owned())).unwrap();
+    }
+    schema(&database)
+}
+
+#[test]
+fn the_migrations_arrive_at_the_declared_schema() {
+    let (database, ..) = installation();
+    assert_eq!(schema(&database.sqlite), declared());
+}
+
+#[test]
+fn isolates_that_race_share_one_schema_and_one_first_workspace() {
+    let (database, random) = (Rc::new(Remote::open().unwrap()), CountingRandom::default());
+    let isolates: Vec<_> = (0..4).map(|_| Store::new(database.clone())).collect();
+    let owners = block_on(join_all(isolates.iter().map(|store| store.first_owner(&random, 0))));
+    assert!(owners[0].is_ok() && owners.iter().all(|owner| *owner == owners[0]), "{owners:?}");
+    assert_eq!(database.sqlite.run(sql!("SELECT id FROM workspaces")).unwrap().len(), 1);
+    assert_eq!(schema(&database.sqlite), declared());
+}
+
+#[test]
+fn a_migration_that_fails_is_tried_again_by_the_next_request() {
+    let database = Rc::new(Remote::open().unwrap());
+    let store = Store::new(database.clone());
+    database.failure.set(Some(("CREATE TABLE keys", Failure::Lost)));
+    assert!(block_on(store.authenticate("hash")).unwrap_err().0.contains("migration 1 failed"));
+    assert_eq!(block_on(store.authenticate("hash")), Ok(None));
+}
+
+#[test]
+fn a_database_from_a_later_release_is_left_as_it_is() {
+    let (database, _, owner) = installation();
+    database.sqlite.run(sql!("INSERT INTO migrations VALUES (999)")).unwrap();
+    let older = Store::new(database);
+    assert_eq!(block_on(older.reauthenticate(&owner)), Ok(Some(owner)));
+}
