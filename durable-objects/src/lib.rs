@@ -1,1 +1,7 @@
+//! The Durable Objects, their clients, and the wiring from bindings to logic.
 
+pub mod app;
+mod services;
+pub mod session;
+
+pub use services::services;

@@ -1,1 +1,17 @@
+//! The ports on Cloudflare Workers.
 
+mod d1;
+mod fetch;
+mod guests;
+mod js;
+pub mod object;
+mod object_database;
+mod stream;
+mod system;
+
+pub use d1::D1;
+pub use fetch::Fetcher;
+pub use guests::WasmGuests;
+pub use object_database::ObjectDatabase;
+pub use stream::body;
+pub use system::{SystemClock, SystemRandom};

@@ -1,0 +1,70 @@
+//! The shared database on D1. Rows are read as they come, with no serde in between.
+
+use edge_ports::{Database, Fault, Outcome, Row, Statement, async_trait};
+use js_sys::{Array, Object};
+use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::{JsCast, JsValue};
+
+use crate::js::{self, fault};
+
+#[wasm_bindgen]
+extern "C" {
+    type Binding;
+    #[wasm_bindgen(method, catch)]
+    fn prepare(this: &Binding, sql: &str) -> Result<Prepared, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    async fn batch(this: &Binding, statements: Array) -> Result<JsValue, JsValue>;
+
+    type Prepared;
+    #[wasm_bindgen(method, catch, variadic)]
+    fn bind(this: &Prepared, values: &Array) -> Result<Prepared, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    async fn raw(this: &Prepared) -> Result<JsValue, JsValue>;
+
+    type BatchResult;
+    #[wasm_bindgen(method, getter)]
+    fn results(this: &BatchResult) -> Option<Array>;
+    #[wasm_bindgen(method, getter)]
+    fn meta(this: &BatchResult) -> Meta;
+
+    type Meta;
+    #[wasm_bindgen(method, getter)]
+    fn changes(this: &Meta) -> f64;
+}
+
+pub struct D1(Binding);
+
+impl D1 {
+    pub fn new(database: worker::D1Database) -> Self {
+        Self(JsValue::from(database).unchecked_into())
+    }
+
+    fn prepare(&self, statement: Statement) -> Result<Prepared, Fault> {
+        let prepared = self.0.prepare(&statement.sql).map_err(fault)?;
+        prepared.bind(&js::parameters(statement.params)).map_err(fault)
+    }
+}
+
+#[async_trait(?Send)]
+impl Database for D1 {
+    async fn query(&self, statement: Statement) -> Result<Vec<Row>, Fault> {
+        let rows = self.prepare(statement)?.raw().await.map_err(fault)?;
+        Ok(js::rows(rows.unchecked_ref()))
+    }
+
+    async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Outcome>, Fault> {
+        if statements.is_empty() {
+            return Ok(Vec::new());
+        }
+        let prepared = statements.into_iter().map(|s| self.prepare(s)).collect::<Result<_, _>>()?;
+        let results: Array = self.0.batch(prepared).await.map_err(fault)?.unchecked_into();
+        let outcome = |result: JsValue| {
+            let result: BatchResult = result.unchecked_into();
+            let objects = result.results().unwrap_or_default();
+            let rows =
+                objects.iter().map(|row| js::row(&Object::values(row.unchecked_ref::<Object>())));
+            Outcome { rows: rows.collect(), changes: result.meta().changes() as u64 }
+        };
+        Ok(results.iter().map(outcome).collect())
+    }
+}

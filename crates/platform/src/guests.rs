@@ -1,0 +1,117 @@
+//! Guests as WebAssembly instances. `worker/entry.js` supplies their modules.
+
+use edge_ports::{Allowance, Fault, Guest, GuestKind, Guests, Trap};
+use js_sys::WebAssembly::{Global, Instance, Memory, Module};
+use js_sys::{Function, Object, Uint8Array};
+use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::{JsCast, JsValue};
+
+use crate::js::{self, fault};
+
+const PAGE: usize = 64 * 1024;
+
+#[wasm_bindgen]
+extern "C" {
+    type Modules;
+    #[wasm_bindgen(thread_local_v2, js_name = executorEdgeGuests)]
+    static MODULES: Modules;
+    #[wasm_bindgen(method, getter)]
+    fn sandbox(this: &Modules) -> Module;
+    #[wasm_bindgen(method, getter)]
+    fn import(this: &Modules) -> Module;
+    /// Returns what `function` returns or throws. A trap that passed through Rust's own `catch`
+    /// would take the Worker's instance with it.
+    #[wasm_bindgen(method)]
+    fn attempt(this: &Modules, function: &Function, argument: u32) -> JsValue;
+
+    type Exports;
+    #[wasm_bindgen(method, getter)]
+    fn memory(this: &Exports) -> Memory;
+    #[wasm_bindgen(method, getter)]
+    fn guest_input(this: &Exports) -> Function;
+    #[wasm_bindgen(method, getter)]
+    fn guest_step(this: &Exports) -> Function;
+    #[wasm_bindgen(method, getter)]
+    fn guest_output(this: &Exports) -> Function;
+    #[wasm_bindgen(method, getter)]
+    fn fuel(this: &Exports) -> Global;
+    #[wasm_bindgen(method, getter)]
+    fn page_allowance(this: &Exports) -> Global;
+    #[wasm_bindgen(method, getter)]
+    fn pages_refused(this: &Exports) -> Global;
+}
+
+pub struct WasmGuests;
+
+impl Guests for WasmGuests {
+    fn start(&self, kind: GuestKind) -> Result<Box<dyn Guest>, Fault> {
+        let module = MODULES.with(|modules| match kind {
+            GuestKind::Sandbox => modules.sandbox(),
+            GuestKind::Import => modules.import(),
+        });
+        let instance = Instance::new(&module, &Object::new()).map_err(fault)?;
+        Ok(Box::new(WasmGuest(instance.exports().unchecked_into())))
+    }
+}
+
+struct WasmGuest(Exports);
+
+impl WasmGuest {
+    fn call(&self, function: &Function, argument: u32) -> Result<u32, Trap> {
+        let result = MODULES.with(|modules| modules.attempt(function, argument));
+        result.as_f64().map(|number| number as i32 as u32).ok_or_else(|| self.trap(&result))
+    }
+
+    fn trap(&self, error: &JsValue) -> Trap {
+        let refused = self.0.pages_refused().value().as_f64().unwrap_or(0.0) as usize;
+        let message = js::message(error);
+        if refused > 0 {
+            Trap::OutOfMemory { wanted: refused.saturating_mul(PAGE) }
+        } else if self.fuel_left() < 0 {
+            Trap::OutOfFuel
+        } else if error.is_instance_of::<js_sys::RangeError>() || message.contains("out of bounds")
+        {
+            // The first is V8's stack. The second is the guest's own, which lies first in memory.
+            Trap::StackOverflow
+        } else {
+            Trap::Crashed(message)
+        }
+    }
+
+    /// Any call may have grown the memory, and so replaced its buffer.
+    fn bytes(&self) -> Uint8Array {
+        Uint8Array::new(&self.0.memory().buffer())
+    }
+
+    /// The guest is not trusted to name a range that exists.
+    fn range(&self, start: u32, length: u32) -> Result<Uint8Array, Trap> {
+        let bytes = self.bytes();
+        let end = start.checked_add(length).filter(|end| *end <= bytes.length());
+        let end =
+            end.ok_or_else(|| Trap::Crashed("it named memory that it does not have".into()))?;
+        Ok(bytes.subarray(start, end))
+    }
+}
+
+impl Guest for WasmGuest {
+    fn exchange(&mut self, message: &[&[u8]], allowance: Allowance) -> Result<Vec<u8>, Trap> {
+        self.0.fuel().set_value(&allowance.fuel.into());
+        self.0.page_allowance().set_value(&((allowance.memory / PAGE) as u32).into());
+        let length = message.iter().map(|part| part.len() as u32).sum();
+        let mut at = self.call(&self.0.guest_input(), length)?;
+        for part in message {
+            self.range(at, part.len() as u32)?.copy_from(part);
+            at += part.len() as u32;
+        }
+        let length = self.call(&self.0.guest_step(), 0)?;
+        Ok(self.range(self.call(&self.0.guest_output(), 0)?, length)?.to_vec())
+    }
+
+    fn fuel_left(&self) -> i64 {
+        i64::try_from(self.0.fuel().value()).unwrap_or(0)
+    }
+
+    fn memory(&self) -> usize {
+        self.bytes().length() as usize
+    }
+}

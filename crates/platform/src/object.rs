@@ -1,0 +1,42 @@
+//! Messages to Durable Objects: bytes in, and bytes or a fault out.
+
+use edge_ports::Fault;
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::{JsCast, JsValue};
+use worker::{ObjectNamespace, Request, Response};
+
+use crate::js::{self, fault};
+
+#[wasm_bindgen]
+extern "C" {
+    type Namespace;
+    #[wasm_bindgen(method, catch, js_name = getByName)]
+    fn get_by_name(this: &Namespace, name: &str) -> Result<Stub, JsValue>;
+
+    type Stub;
+    #[wasm_bindgen(method, catch)]
+    async fn fetch(this: &Stub, url: &str, init: &JsValue) -> Result<JsValue, JsValue>;
+}
+
+pub async fn call(namespace: &ObjectNamespace, name: &str, body: &[u8]) -> Result<Vec<u8>, Fault> {
+    let stub = namespace.unchecked_ref::<Namespace>().get_by_name(name).map_err(fault)?;
+    let init = js::object(&[("method", &"POST".into()), ("body", &Uint8Array::from(body))]);
+    let response =
+        stub.fetch("https://object/", &init.map_err(fault)?.into()).await.map_err(fault)?;
+    let response: worker::web_sys::Response = response.unchecked_into();
+    let buffer = wasm_bindgen_futures::JsFuture::from(response.array_buffer().map_err(fault)?);
+    let bytes = Uint8Array::new(&buffer.await.map_err(fault)?).to_vec();
+    if response.ok() { Ok(bytes) } else { Err(Fault::new(String::from_utf8_lossy(&bytes))) }
+}
+
+/// The object's side of [`call`].
+pub async fn serve(
+    mut request: Request,
+    handle: impl AsyncFnOnce(Vec<u8>) -> Result<Vec<u8>, Fault>,
+) -> worker::Result<Response> {
+    match handle(request.bytes().await?).await {
+        Ok(bytes) => Response::from_bytes(bytes),
+        Err(Fault(cause)) => Response::error(cause, 500),
+    }
+}

@@ -1,0 +1,104 @@
+//! Builds the product's services from the Worker's bindings.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use edge_budget::Budget;
+use edge_catalog::{Cache, Library};
+use edge_control::{ConfigCache, Control, builtin};
+use edge_egress::Egress;
+use edge_model::{Millis, limits};
+use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests};
+use edge_ports::{Fault, Sessions, Versions};
+use edge_runner::Timing;
+use edge_store::Store;
+use edge_vault::Keyring;
+use worker::Env;
+
+use crate::app::AppObjects;
+use crate::session::SessionObjects;
+
+/// What the requests and objects of one isolate share. None of it holds I/O or wakes a task.
+pub(crate) struct Isolate {
+    store: Store,
+    configs: ConfigCache,
+    cache: Rc<Cache>,
+    budget: Rc<Budget>,
+    versions: Rc<dyn Versions>,
+    sessions: Rc<dyn Sessions>,
+    credential_keys: Rc<Keyring>,
+    pub payload_keys: Rc<Keyring>,
+    admin_key: Option<String>,
+    allow_private: bool,
+    upstream_timeout: Millis,
+    pub timing: Timing,
+}
+
+thread_local! {
+    static ISOLATE: OnceCell<Result<Rc<Isolate>, Fault>> = const { OnceCell::new() };
+}
+
+/// The services of one request or one object.
+pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
+    let isolate = Isolate::get(env)?;
+    let clock = Rc::new(SystemClock);
+    let egress = Egress::new(
+        Rc::new(Fetcher),
+        clock.clone(),
+        isolate.allow_private,
+        isolate.upstream_timeout,
+    );
+    Ok(Rc::new(Control {
+        store: isolate.store.clone(),
+        versions: isolate.versions.clone(),
+        sessions: isolate.sessions.clone(),
+        egress,
+        guests: Rc::new(WasmGuests),
+        budget: isolate.budget.clone(),
+        library: Library::new(isolate.cache.clone(), isolate.versions.clone()),
+        credential_keys: isolate.credential_keys.clone(),
+        admin_key: isolate.admin_key.as_deref().map(Into::into),
+        clock,
+        random: Rc::new(SystemRandom),
+        configs: isolate.configs.clone(),
+    }))
+}
+
+impl Isolate {
+    /// A change to a binding or a secret starts new isolates, so reading them once is enough.
+    pub fn get(env: &Env) -> Result<Rc<Self>, Fault> {
+        ISOLATE.with(|isolate| isolate.get_or_init(|| Self::new(env).map(Rc::new)).clone())
+    }
+
+    fn new(env: &Env) -> Result<Self, Fault> {
+        let text = |name| env.var(name).ok().map(|value| value.to_string());
+        let millis = |name, default| text(name).and_then(|v| v.parse().ok()).unwrap_or(default);
+        let keys = |name| {
+            let keys = text(name).ok_or_else(|| Fault(format!("the secret {name} is not set")))?;
+            let malformed = |cause| Fault(format!("the secret {name} is malformed: {cause}"));
+            Keyring::parse(&keys).map(Rc::new).map_err(malformed)
+        };
+        let missing = |name| move |_| Fault(format!("the binding {name} is missing"));
+        let objects = |name| env.durable_object(name).map_err(missing(name));
+        let (defaults, cache) = (Timing::default(), Rc::<Cache>::default());
+        builtin::install(&cache)?;
+        Ok(Self {
+            store: Store::new(Rc::new(D1::new(env.d1("DB").map_err(missing("DB"))?))),
+            configs: ConfigCache::default(),
+            cache,
+            budget: Budget::new(Rc::new(SystemClock)),
+            versions: Rc::new(AppObjects::versions(objects("APP")?)),
+            sessions: Rc::new(SessionObjects::new(objects("SESSION")?)),
+            credential_keys: keys("CREDENTIAL_KEYS")?,
+            payload_keys: keys("PAYLOAD_KEYS")?,
+            admin_key: text("EXECUTOR_ADMIN_KEY"),
+            allow_private: text("ALLOW_PRIVATE_NETWORKS").as_deref() == Some("true"),
+            upstream_timeout: millis("UPSTREAM_TIMEOUT_MS", limits::UPSTREAM_TIMEOUT),
+            timing: Timing {
+                wait: millis("RUN_WAIT_MS", defaults.wait),
+                approval_lifetime: millis("APPROVAL_LIFETIME_MS", defaults.approval_lifetime),
+                retention: millis("RUN_RETENTION_MS", defaults.retention),
+            },
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! The Session object, which owns some of one member's runs.
+
+mod client;
+mod message;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub use client::SessionObjects;
+use edge_model::run::RunIndexRow;
+use edge_model::{RunId, WorkspaceId};
+use edge_platform::{ObjectDatabase, object};
+use edge_ports::{Fault, SessionError, async_trait};
+use edge_runner::{History, Host};
+use edge_store::Store;
+use message::{Envelope, Message};
+use serde::Serialize;
+use worker::{DurableObject, Env, Request, Response, State, console_error, durable_object};
+
+use crate::services::{Isolate, services};
+
+#[durable_object(alarm)]
+pub struct Session {
+    state: Rc<State>,
+    env: Env,
+    runs: OnceCell<Rc<edge_runner::Session>>,
+}
+
+impl DurableObject for Session {
+    fn new(state: State, env: Env) -> Self {
+        Self { state: Rc::new(state), env, runs: OnceCell::new() }
+    }
+
+    async fn fetch(&self, request: Request) -> worker::Result<Response> {
+        object::serve(request, async |body| self.handle(&body).await).await
+    }
+
+    async fn alarm(&self) -> worker::Result<Response> {
+        let done = async { self.runs()?.alarm().await };
+        done.await.map_err(|Fault(cause)| worker::Error::RustError(cause))?;
+        Response::empty()
+    }
+}
+
+impl Session {
+    fn runs(&self) -> Result<&Rc<edge_runner::Session>, Fault> {
+        if let Some(runs) = self.runs.get() {
+            return Ok(runs);
+        }
+        let runs = edge_runner::Session::open(self.host()?)?;
+        Ok(self.runs.get_or_init(|| runs))
+    }
+
+    fn host(&self) -> Result<Host, Fault> {
+        let (isolate, control) = (Isolate::get(&self.env)?, services(&self.env)?);
+        let database = Rc::new(ObjectDatabase::new(&self.state));
+        let (state, alarms) = (self.state.clone(), database.clone());
+        Ok(Host {
+            history: Rc::new(Index(control.store.clone())),
+            database,
+            payload_keys: isolate.payload_keys.clone(),
+            guests: control.guests.clone(),
+            budget: control.budget.clone(),
+            clock: control.clock.clone(),
+            random: control.random.clone(),
+            spawn: Rc::new(move |task| state.wait_until(task)),
+            set_alarm: Rc::new(move |at| alarms.set_alarm(at).unwrap_or_else(|f| report(&f))),
+            report: Rc::new(report),
+            timing: isolate.timing,
+            gate: Rc::new(edge_gate::Gate(control)),
+        })
+    }
+
+    async fn handle(&self, body: &[u8]) -> Result<Vec<u8>, Fault> {
+        let Envelope::V1 { caller, message } = serde_json::from_slice(body)?;
+        let (runs, caller) = (self.runs()?, &caller);
+        match message {
+            Message::Execute(execute) => reply(runs.execute(caller, &execute).await),
+            Message::Resume(resume) => reply(runs.resume(caller, &resume).await),
+            Message::Disconnected { request } => reply(runs.disconnected(&request)),
+            Message::Detail { execution_id } => reply(runs.detail(caller, &execution_id).await),
+            Message::Result { execution_id } => reply(runs.result(caller, &execution_id).await),
+            Message::Cancel { execution_id } => reply(runs.cancel(caller, &execution_id).await),
+            Message::Approvals { runs: ids } => reply(runs.approvals(caller, &ids).await),
+            Message::Decide { approval, decision } => {
+                reply(runs.decide(caller, &approval, decision).await)
+            }
+        }
+    }
+}
+
+fn reply<T: Serialize>(result: Result<T, impl Into<SessionError>>) -> Result<Vec<u8>, Fault> {
+    Ok(serde_json::to_vec(&result.map_err(Into::<SessionError>::into))?)
+}
+
+fn report(fault: &Fault) {
+    console_error!("Session: {fault}");
+}
+
+struct Index(Store);
+
+#[async_trait(?Send)]
+impl History for Index {
+    async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        self.0.index_runs(rows).await
+    }
+
+    async fn forget(&self, workspace: &WorkspaceId, runs: &[RunId]) -> Result<(), Fault> {
+        self.0.forget_runs(workspace, runs).await
+    }
+}

@@ -1,0 +1,95 @@
+//! Reaches the Session object that a request or a run's id names.
+
+use std::collections::BTreeMap;
+
+use edge_journal::home_of;
+use edge_model::run::{Approval, Decision, RunDetail};
+use edge_model::{Caller, RunId};
+use edge_platform::object;
+use edge_ports::{Answer, Execute, Fault, Resume, SessionError, Sessions, async_trait};
+use edge_runner::{home_for, not_found, refuse_early};
+use futures::future::try_join_all;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use worker::ObjectNamespace;
+
+use super::message::{Envelope, Message};
+
+pub struct SessionObjects(ObjectNamespace);
+
+impl SessionObjects {
+    pub fn new(namespace: ObjectNamespace) -> Self {
+        Self(namespace)
+    }
+
+    /// The name starts with the caller's workspace, so no id leads into another.
+    async fn send<T: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        home: Option<&str>,
+        message: Message,
+    ) -> Result<T, SessionError> {
+        let name = format!("{}/{}", caller.workspace, home.ok_or(SessionError::NotFound)?);
+        let envelope = Envelope::V1 { caller: caller.clone(), message };
+        let body = serde_json::to_vec(&envelope).map_err(Fault::from)?;
+        serde_json::from_slice(&object::call(&self.0, &name, &body).await?).map_err(Fault::from)?
+    }
+}
+
+#[async_trait(?Send)]
+impl Sessions for SessionObjects {
+    async fn execute(&self, caller: &Caller, execute: &Execute) -> Result<Answer, Fault> {
+        if let Err(error) = refuse_early(execute) {
+            return Ok(Err(error));
+        }
+        let home = home_for(caller, execute);
+        self.send(caller, Some(&home), Message::Execute(execute.clone())).await.map_err(Fault::new)
+    }
+
+    async fn resume(&self, caller: &Caller, resume: &Resume) -> Result<Answer, Fault> {
+        match self
+            .send(caller, home_of(&resume.execution_id), Message::Resume(resume.clone()))
+            .await
+        {
+            Err(SessionError::NotFound) => Ok(Err(not_found())),
+            other => other.map_err(Fault::new),
+        }
+    }
+
+    async fn disconnected(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault> {
+        let message = Message::Disconnected { request: execute.request.clone() };
+        self.send(caller, Some(&home_for(caller, execute)), message).await.map_err(Fault::new)
+    }
+
+    async fn detail(&self, caller: &Caller, id: &str) -> Result<RunDetail, SessionError> {
+        self.send(caller, home_of(id), Message::Detail { execution_id: id.into() }).await
+    }
+
+    async fn result(&self, caller: &Caller, id: &str) -> Result<Box<RawValue>, SessionError> {
+        self.send(caller, home_of(id), Message::Result { execution_id: id.into() }).await
+    }
+
+    async fn cancel(&self, caller: &Caller, id: &str) -> Result<RunDetail, SessionError> {
+        self.send(caller, home_of(id), Message::Cancel { execution_id: id.into() }).await
+    }
+
+    async fn approvals(&self, caller: &Caller, runs: &[RunId]) -> Result<Vec<Approval>, Fault> {
+        let mut by_home = BTreeMap::<_, Vec<_>>::new();
+        for run in runs {
+            by_home.entry(home_of(run.as_str())).or_default().push(run.clone());
+        }
+        let ask =
+            |(home, runs)| self.send::<Vec<Approval>>(caller, home, Message::Approvals { runs });
+        Ok(try_join_all(by_home.into_iter().map(ask)).await.map_err(Fault::new)?.concat())
+    }
+
+    async fn decide(
+        &self,
+        caller: &Caller,
+        approval: &str,
+        decision: Decision,
+    ) -> Result<RunDetail, SessionError> {
+        let message = Message::Decide { approval: approval.into(), decision };
+        self.send(caller, home_of(approval), message).await
+    }
+}

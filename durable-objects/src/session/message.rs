@@ -1,0 +1,24 @@
+//! What a Session object is told. It answers with a `Result<_, SessionError>` in JSON.
+
+use edge_model::run::Decision;
+use edge_model::{Caller, RunId};
+use edge_ports::{Execute, Resume};
+use serde::{Deserialize, Serialize};
+
+/// After a deploy, a new Worker can meet an old object for minutes, so messages only ever grow.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Envelope {
+    V1 { caller: Caller, message: Message },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Message {
+    Execute(Execute),
+    Resume(Resume),
+    Disconnected { request: String },
+    Detail { execution_id: String },
+    Result { execution_id: String },
+    Cancel { execution_id: String },
+    Approvals { runs: Vec<RunId> },
+    Decide { approval: String, decision: Decision },
+}

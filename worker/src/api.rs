@@ -1,0 +1,80 @@
+//! The HTTP API: a route for each of `edge-control`'s operations.
+
+use std::sync::LazyLock;
+
+use axum::Router;
+use axum::extract::rejection::RawPathParamsRejection;
+use axum::extract::{RawPathParams, Request};
+use axum::http::header::CONTENT_LENGTH;
+use axum::response::Response;
+use axum::routing::{MethodFilter, get, on};
+use edge_control::{
+    ApiError, DOCUMENT_PATH, ErrorCode, HEALTH_PATH, HttpInput, OPERATIONS, Operation, document,
+};
+use edge_model::Effect;
+use edge_ports::{Fault, HttpError};
+use futures::channel::oneshot;
+use futures::{FutureExt, StreamExt, TryStreamExt};
+
+use crate::context::RequestContext;
+use crate::respond;
+
+type Path = Result<RawPathParams, RawPathParamsRejection>;
+
+static DOCUMENT: LazyLock<String> = LazyLock::new(|| document().to_string());
+
+pub fn routes() -> Router {
+    let mut router = Router::new()
+        .route(HEALTH_PATH, get(async |_: RequestContext| respond::json(r#"{"ok":true}"#)))
+        .route(DOCUMENT_PATH, get(async || respond::json(DOCUMENT.as_str())));
+    for operation in OPERATIONS {
+        if let Ok(method) = MethodFilter::try_from(operation.method.clone()) {
+            let handler = move |context, path, request| handle(operation, context, path, request);
+            router = router.route(operation.path, on(method, handler));
+        }
+    }
+    router
+}
+
+#[worker::send]
+async fn handle(
+    operation: &'static Operation,
+    context: RequestContext,
+    path: Path,
+    request: Request,
+) -> Response {
+    let own = context.clone();
+    let work = async move {
+        serve(operation, &own, path, request).await.unwrap_or_else(|error| respond::error(&error))
+    };
+    if operation.effect() == Effect::Read {
+        return work.await;
+    }
+    // A write has to finish, or clean up after itself, even if its client goes away.
+    let (finish, finished) = oneshot::channel();
+    context.wait_until(work.map(|response| drop(finish.send(response))));
+    finished.await.unwrap_or_else(|dropped| respond::error(&Fault::new(dropped).into()))
+}
+
+async fn serve(
+    operation: &Operation,
+    context: &RequestContext,
+    path: Path,
+    request: Request,
+) -> Result<Response, ApiError> {
+    let (head, body) = request.into_parts();
+    let caller = context.authenticate(&head.headers).await?;
+    let path =
+        path.map_err(|_| ApiError::new(ErrorCode::InvalidRequest, "The path is not UTF-8."))?;
+    let length =
+        head.headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
+    let body = body.into_data_stream().map_ok(Vec::from);
+    let input = HttpInput {
+        path: path.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        query: head.uri.query().unwrap_or_default().to_owned(),
+        body: body.map_err(|error| HttpError::Broken(error.to_string())).boxed_local(),
+        length: length.map(|length| length.try_into().unwrap_or(usize::MAX)),
+    };
+    let answer = context.control().serve(&caller, operation, input).await?;
+    Ok(respond::json(String::from(Box::<str>::from(answer))))
+}
