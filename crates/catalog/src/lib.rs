@@ -7,6 +7,7 @@ mod index;
 mod library;
 mod route;
 mod search;
+mod services;
 mod suggest;
 mod text;
 mod view;
@@ -18,6 +19,7 @@ pub use drift::{Drift, drift};
 pub use index::{Index, IndexBuilder, IndexError};
 pub use library::Library;
 pub use search::{Hit, HitKind, Query, Skill, Skills, search};
+pub use services::{Service, ServiceAuth, ServiceSource, services};
 pub use suggest::suggest;
 pub use view::{AppView, Entry};
 

@@ -76,7 +76,7 @@ pub fn stem(lowercase: &str) -> String {
 pub fn is_stop_word(lowercase: &str) -> bool {
     matches!(
         lowercase,
-        "a" | "about" | "also" | "an" | "and" | "any" | "are" | "as" | "at" | "be" | "been" | "but"
+        "a" | "about" | "am" | "an" | "and" | "any" | "are" | "as" | "at" | "be" | "been" | "but"
         | "by" | "can" | "could" | "did" | "do" | "does" | "for" | "from" | "had" | "has" | "have"
         | "he" | "her" | "his" | "how" | "if" | "in" | "into" | "is" | "it" | "its" | "may" | "must"
         | "of" | "on" | "or" | "please" | "s" | "she" | "should" | "so" | "some" | "such" | "t"

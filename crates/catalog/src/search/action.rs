@@ -2,7 +2,9 @@
 
 use edge_model::Effect;
 
+use super::grammar::is_plural;
 use crate::route::Route;
+use crate::text::is_stop_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -45,38 +47,72 @@ impl Action {
         })
     }
 
-    /// The verb that opens a query, or follows an opening such as "how do I" or "I want to".
-    pub fn of_query(words: &[String]) -> Option<Self> {
-        let is_opening = |word: &str| {
-            let fillers = ["i", "we", "you", "to", "can", "could", "do", "please", "want", "need"];
-            fillers.contains(&word) || word.ends_with("ly")
-        };
+    /// What a query asks for, and the place of the word that says so.
+    pub fn of_query(words: &[String]) -> Option<(Self, usize)> {
         let words: Vec<_> = words.iter().map(String::as_str).collect();
-        let words = match words.as_slice() {
-            ["how", "do" | "can" | "to", rest @ ..] => rest,
-            ["how", "many", ..] => return Some(Self::List),
-            ["find" | "figure", "out", ..] => return Some(Self::Get),
-            ["set" | "spin", "up", ..] | ["new", ..] => return Some(Self::Create),
-            ["get", "rid", ..] => return Some(Self::Delete),
-            all => all,
+        let start = match words.as_slice() {
+            ["how", "do" | "can" | "to", ..] => 1,
+            _ => 0,
         };
-        let mut words = words.iter().skip_while(|word| is_opening(word));
+        let is_opening = |word: &str| {
+            ["i", "we", "you", "to", "can", "could", "do", "please", "want", "need"].contains(&word)
+                || (word.ends_with("ly") && Self::of_verb(word).is_none())
+        };
+        let start = start + words.iter().skip(start).position(|word| !is_opening(word))?;
+        let action = match words.get(start..)? {
+            ["how", "many", ..] => Some(Self::List),
+            ["find" | "figure", "out", ..] | ["who", "am", ..] | ["give", "me", ..] => {
+                Some(Self::Get)
+            }
+            ["set" | "spin", "up", ..] | ["new" | "give", ..] => Some(Self::Create),
+            ["comment" | "vote" | "react", "on" | "for" | "to" | "with", ..] => Some(Self::Create),
+            ["get", "rid", ..] => Some(Self::Delete),
+            ["take", rest @ ..] if rest.contains(&"off") || rest.contains(&"down") => {
+                Some(Self::Delete)
+            }
+            ["open", .., last] if is_plural(last) => None,
+            // Whatever comes straight before "a" or "the" is an order to do something.
+            [verb, "a" | "an" | "the" | "this" | "my" | "me" | "someone", ..] => {
+                Self::of_verb(verb).or((!is_stop_word(verb)).then_some(Self::Act))
+            }
+            [verb, ..] => Self::of_verb(verb),
+            [] => None,
+        };
         // Keyword queries put the verb anywhere: "slack send message", "issue create".
-        words.next().and_then(|first| Self::of_verb(first)).or_else(|| {
+        action.map(|action| (action, start)).or_else(|| {
             let plain = ["get", "list", "search", "create", "add", "send", "update", "delete"];
-            words.find(|word| plain.contains(word)).and_then(|word| Self::of_verb(word))
+            let place = words.iter().position(|word| plain.contains(word))?;
+            Some((Self::of_verb(words.get(place)?)?, place))
         })
     }
 
     /// A tool's own verb says more than its method, unless its effect contradicts it.
-    pub fn of_tool(verb: Option<Self>, route: Route, effect: Effect) -> Self {
-        let is_post_that_reads = route.method == "POST";
+    pub fn of_tool(verb: Option<Self>, route: Route, effect: Effect, is_plural: bool) -> Self {
+        let is_collection = is_plural && !route.ends_in_placeholder();
+        // Searches and other reads are often sent by POST.
+        let verb = verb.filter(|verb| verb.effect() == effect || route.method == "POST");
         match (verb, route.method) {
             (_, "DELETE") => Self::Delete,
-            (Some(verb), _) if verb.effect() == effect || is_post_that_reads => verb,
+            (Some(Self::Get), _) if is_collection => Self::List,
+            (Some(verb), _) => verb,
+            _ if effect == Effect::Read && is_collection => Self::List,
             _ if effect == Effect::Read => Self::Get,
             (_, "PUT" | "PATCH") => Self::Update,
+            (_, "POST") if route.ends_in_placeholder() => Self::Update,
+            (_, "POST") if is_collection => Self::Create,
             _ => Self::Act,
+        }
+    }
+
+    /// From 0 to 1, how well a tool that does `done` serves a query that asks for this.
+    pub fn agreement(self, done: Self) -> f32 {
+        match (self, done) {
+            // APIs turn verbs into things: to fork is to create a fork.
+            (Self::Act, Self::Create) => 1.0,
+            (Self::Act, Self::Update) => 0.5,
+            (Self::Search, Self::List) => 0.25,
+            _ if self == done => 1.0,
+            _ => 0.0,
         }
     }
 

@@ -32,15 +32,22 @@ pub struct Shelf<'a> {
     pub index: &'a Index,
     /// `None` for skills.
     pub app: Option<(&'a AppView, &'a Layer)>,
-    /// The terms of the app's slug and title.
-    pub names: Vec<String>,
+    /// The terms of the app's slug and of its title.
+    pub slug: Vec<String>,
+    pub title: Vec<String>,
 }
 
-fn app_names(view: &AppView) -> Vec<String> {
-    const FILLERS: [&str; 7] = ["api", "rest", "web", "servic", "server", "mcp", "graphql"];
-    let title = text::prose_words(text::head(&view.title, 60)).take(3);
-    let terms = text::identifier_words(view.slug()).chain(title).filter_map(text::term);
-    terms.filter(|term| !FILLERS.contains(&term.as_str())).collect()
+impl<'a> Shelf<'a> {
+    fn of_app(view: &'a AppView, layer: &'a Layer) -> Self {
+        const FILLERS: [&str; 7] = ["api", "rest", "web", "servic", "server", "mcp", "graphql"];
+        let telling = |word| text::term(word).filter(|term| !FILLERS.contains(&term.as_str()));
+        Self {
+            index: &layer.index,
+            app: Some((view, layer)),
+            slug: text::identifier_words(view.slug()).filter_map(telling).collect(),
+            title: text::prose_words(&view.title).take(3).filter_map(telling).collect(),
+        }
+    }
 }
 
 pub struct Collection<'a> {
@@ -50,15 +57,14 @@ pub struct Collection<'a> {
 
 impl<'a> Collection<'a> {
     pub fn new(views: &[&'a AppView], skills: Option<&'a Skills>) -> Self {
-        let layers = views.iter().flat_map(|&view| view.layers.iter().map(move |of| (view, of)));
-        let mut shelves: Vec<_> = layers
-            .map(|app| Shelf { index: &app.1.index, app: Some(app), names: app_names(app.0) })
-            .collect();
-        shelves.extend(skills.map(|skills| Shelf {
-            index: &skills.0,
+        let of_app = |view: &'a AppView| view.layers.iter().map(move |of| Shelf::of_app(view, of));
+        let of_skills = skills.map(|all| Shelf {
+            index: &all.0,
             app: None,
-            names: Vec::new(),
-        }));
+            slug: Vec::new(),
+            title: Vec::new(),
+        });
+        let shelves: Vec<_> = views.iter().copied().flat_map(of_app).chain(of_skills).collect();
         Self { documents: shelves.iter().map(|shelf| shelf.index.len()).sum(), shelves }
     }
 
@@ -72,11 +78,13 @@ impl<'a> Collection<'a> {
     }
 
     pub fn is_app_name(&self, term: &str) -> bool {
-        self.shelves.iter().flat_map(|shelf| &shelf.names).any(|name| name == term)
+        let mut names = self.shelves.iter().flat_map(|shelf| shelf.slug.iter().chain(&shelf.title));
+        names.any(|name| name == term)
     }
 
     /// BM25's inverse document frequency.
-    pub fn rarity(&self, tools: usize) -> f32 {
+    pub fn rarity(&self, postings: &[Postings]) -> f32 {
+        let tools: usize = postings.iter().map(|list| list.tools).sum();
         ((self.documents as f32 + 1.0) / (tools as f32 + 0.5)).ln()
     }
 

@@ -5,13 +5,14 @@
 
 mod action;
 mod collection;
+mod grammar;
+mod heading;
 mod hit;
 mod lexicon;
 mod plan;
 mod rerank;
 mod retrieve;
 mod spelling;
-mod tune;
 
 use edge_model::Page;
 use edge_model::limits::PAGE_ITEMS;

@@ -2,15 +2,30 @@
 
 use super::action::Action;
 use super::collection::Collection;
+use super::grammar::{is_plural, is_preposition};
 use super::lexicon::{self, LONGEST_PHRASE, Relation};
 use super::spelling;
-use super::tune::w;
 use crate::index::Postings;
 use crate::text;
 
 const WORDS: usize = 40;
 /// Unknown words whose spelling is looked into.
 const CORRECTED_WORDS: usize = 6;
+
+// How surely a term expresses a word of the query, by how it was reached.
+const SAME: f32 = 0.95;
+const RELATIVE: f32 = 0.88;
+const CORRECTED: f32 = 0.8;
+const SIMILAR: f32 = 0.72;
+const SPLIT: f32 = 0.7;
+const SPLIT_KNOWN: f32 = 0.3;
+const COMPLETED: f32 = 0.6;
+const JOINED: f32 = 0.55;
+/// An unknown name is more often a name than a typo.
+const CORRECTED_NAME: f32 = 0.4;
+
+const NAME_WEIGHT: f32 = 0.8;
+const LOOKUP_WEIGHT: f32 = 0.85;
 
 pub struct Form<'a> {
     pub term: String,
@@ -70,7 +85,7 @@ impl<'a> Plan<'a> {
         let stems: Vec<_> = words.iter().map(|word| text::stem(word)).collect();
         add_expansions(&mut drafts, &stems);
         let names_something = add_spellings(&mut drafts, &stems, collection);
-        let action = Action::of_query(&words);
+        let (action, verb) = Action::of_query(&words).unzip();
 
         let mut concepts: Vec<Concept> = Vec::new();
         let (mut has_object, mut is_object) = (false, true);
@@ -79,11 +94,9 @@ impl<'a> Plan<'a> {
             if concepts.iter().any(|concept| concept.stem == stem) {
                 continue;
             }
-            let is_verb = !has_object && Action::of_verb(&draft.word).is_some();
-            has_object |= !is_verb && !text::is_stop_word(&draft.word) && place > 0;
-            let weight = if is_verb { w("verb", 0.8) } else { 1.0 }
-                * if is_object { 1.0 } else { w("context", 0.8) }
-                * if draft.is_name { w("name", 0.8) } else { 1.0 };
+            let is_verb = verb == Some(place);
+            has_object |= !is_verb && !text::is_stop_word(&draft.word);
+            let weight = if draft.is_name { NAME_WEIGHT } else { 1.0 };
             let own = (draft.word, stem, draft.terms);
             let further = draft.further.map(|terms| (String::new(), String::new(), terms));
             for (word, stem, terms) in std::iter::once(own).chain(further) {
@@ -99,11 +112,18 @@ impl<'a> Plan<'a> {
                 word: String::new(),
                 stem: String::new(),
                 forms: forms(vec![("search".to_owned(), 1.0)], collection),
-                weight: w("lookup", 0.6),
+                weight: LOOKUP_WEIGHT,
                 is_verb: true,
                 is_object: false,
             });
         }
+        let object = concepts.iter().rfind(|c| c.is_object && !c.is_verb && !c.word.is_empty());
+        let action = match action {
+            Some(Action::Get) | None if object.is_some_and(|c| is_plural(&c.word)) => {
+                Some(Action::List)
+            }
+            other => other,
+        };
         Self { concepts, action }
     }
 }
@@ -133,8 +153,8 @@ fn add_expansions(drafts: &mut [Draft], stems: &[String]) {
         for (start, phrase) in stems.windows(length).enumerate() {
             for expansion in lexicon::expansions(phrase) {
                 let confidence = match expansion.relation {
-                    Relation::Same => w("same", 0.95),
-                    Relation::Similar => w("similar", 0.6),
+                    Relation::Same => SAME,
+                    Relation::Similar => SIMILAR,
                 };
                 let covered = drafts.iter_mut().skip(start).take(length);
                 let mut covered: Vec<_> = covered.filter(|d| !d.terms.is_empty()).collect();
@@ -157,8 +177,8 @@ fn add_spellings(drafts: &mut [Draft], stems: &[String], collection: &Collection
         let Some([first, second]) = drafts.get_mut(start - 1..=start) else { continue };
         let joined = text::stem(&[first.word.as_str(), &second.word].concat());
         if !text::is_stop_word(&first.word) && collection.has(&joined) {
-            first.terms.push((joined.clone(), w("join", 0.9)));
-            second.terms.push((joined, w("join", 0.9)));
+            first.terms.push((joined.clone(), JOINED));
+            second.terms.push((joined, JOINED));
         }
     }
 
@@ -168,8 +188,9 @@ fn add_spellings(drafts: &mut [Draft], stems: &[String], collection: &Collection
             continue;
         }
         let is_known = collection.has(stem);
+        draft.terms.extend(spelling::relatives(&draft.word).map(|term| (term, RELATIVE)));
         if let Some(halves) = spelling::halves(&draft.word, collection) {
-            draft.expand(&halves, if is_known { w("halves_known", 0.3) } else { w("halves", 0.7) });
+            draft.expand(&halves, if is_known { SPLIT_KNOWN } else { SPLIT });
         }
         let is_a_word = !lexicon::expansions(std::slice::from_ref(stem)).is_empty();
         if is_known || is_a_word || collection.is_app_name(stem) || corrected == CORRECTED_WORDS {
@@ -177,15 +198,15 @@ fn add_spellings(drafts: &mut [Draft], stems: &[String], collection: &Collection
         }
         corrected += 1;
         names_something |= draft.is_name;
-        let doubt = if draft.is_name { 0.4 } else { 1.0 };
+        let doubt = if draft.is_name { CORRECTED_NAME } else { 1.0 };
         for term in spelling::corrections(&draft.word, stem, collection) {
-            draft.terms.push((term.to_owned(), w("typo", 0.8) * doubt));
+            draft.terms.push((term.to_owned(), CORRECTED * doubt));
             for expansion in lexicon::expansions(&[term.to_owned()]) {
-                draft.expand(&expansion.terms, w("typo", 0.8) * doubt * w("similar", 0.6));
+                draft.expand(&expansion.terms, CORRECTED * doubt * SIMILAR);
             }
         }
         for term in spelling::completions(&draft.word, collection) {
-            draft.terms.push((term.to_owned(), w("prefix", 0.6) * doubt));
+            draft.terms.push((term.to_owned(), COMPLETED * doubt));
         }
     }
     names_something
@@ -201,24 +222,14 @@ fn forms<'a>(mut terms: Vec<(String, f32)>, collection: &Collection<'a>) -> Vec<
             continue;
         }
         let postings = collection.postings(&term);
-        let tools = postings.iter().map(|list| list.tools).sum();
-        if tools > 0 {
+        if postings.iter().any(|list| list.tools > 0) {
             // A rare synonym must not outscore the common word that was typed.
-            let rarity = collection.rarity(tools).min(ceiling);
-            if confidence > 0.9 {
+            let rarity = collection.rarity(&postings).min(ceiling);
+            if confidence >= SAME {
                 ceiling = rarity;
             }
             forms.push(Form { term, confidence, rarity, postings });
         }
     }
     forms
-}
-
-#[rustfmt::skip]
-pub fn is_preposition(lowercase: &str) -> bool {
-    matches!(
-        lowercase,
-        "about" | "as" | "at" | "between" | "by" | "for" | "from" | "in" | "into" | "of" | "on"
-        | "that" | "to" | "using" | "with" | "within"
-    )
 }

@@ -2,8 +2,18 @@
 
 use super::collection::{Collection, Shelf};
 use super::plan::Plan;
-use super::tune::w;
 use crate::index::field;
+
+/// BM25's k1.
+const SATURATION: f32 = 0.55;
+/// For each term of a tool's heading. Long descriptions cost nothing: little of them is indexed.
+const LENGTH_PENALTY: f32 = 0.012;
+const NAMED_APP_BONUS: f32 = 3.0;
+/// An app's slug picks the app, and says little about which of its tools is meant.
+const NAME_IN_OWN_APP: f32 = 0.3;
+/// For a write when the query asks to read, and the reverse.
+const OTHER_EFFECT: f32 = 0.85;
+const SKILL: f32 = 0.7;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Candidate {
@@ -27,20 +37,19 @@ impl Candidate {
 /// BM25's saturated term frequency, for each set of fields.
 fn strengths() -> [f32; 256] {
     let weights = [
-        (field::NAME, w("f_name", 1.0)),
-        (field::GROUP, w("f_group", 0.6)),
-        (field::SUMMARY, w("f_summary", 1.5)),
-        (field::ROUTE, w("f_route", 0.8)),
-        (field::LEAD, w("f_lead", 0.5)),
-        (field::BODY, w("f_body", 0.25)),
-        (field::INPUT, w("f_input", 0.3)),
-        (field::OUTPUT, w("f_output", 0.15)),
+        (field::NAME, 1.0),
+        (field::GROUP, 0.6),
+        (field::SUMMARY, 1.5),
+        (field::ROUTE, 0.8),
+        (field::LEAD, 0.3),
+        (field::BODY, 0.2),
+        (field::INPUT, 0.36),
+        (field::OUTPUT, 0.22),
     ];
-    let saturation = w("k1", 1.0);
     std::array::from_fn(|fields| {
         let held = weights.iter().filter(|(field, _)| fields & usize::from(*field) != 0);
         let frequency: f32 = held.map(|(_, weight)| weight).sum();
-        frequency / (frequency + saturation)
+        frequency / (frequency + SATURATION)
     })
 }
 
@@ -54,8 +63,6 @@ struct Tally {
 
 pub fn retrieve(plan: &Plan, collection: &Collection) -> Vec<Candidate> {
     let strengths = strengths();
-    let (length, app_bonus, in_app) = (w("length", 0.02), w("app", 3.0), w("in_app", 0.3));
-    let (other_effect, skill) = (w("effect1", 0.85), w("skill", 0.7));
     let mut candidates = Vec::new();
     let mut tallies = Vec::new();
     for (position, shelf) in collection.shelves.iter().enumerate() {
@@ -63,12 +70,11 @@ pub fn retrieve(plan: &Plan, collection: &Collection) -> Vec<Candidate> {
         tallies.resize(shelf.index.len(), Tally::default());
         let mut naming = 0;
         for (number, concept) in (1..).zip(&plan.concepts) {
-            // The app's name picks the app, and says little about which of its tools is meant.
-            let names_app = shelf.names.contains(&concept.stem);
-            naming += usize::from(names_app);
+            let names_app = shelf.slug.contains(&concept.stem);
+            naming += usize::from(names_app || shelf.title.contains(&concept.stem));
             for form in &concept.forms {
                 let worth = concept.weight * form.confidence * form.rarity;
-                let worth = if names_app { worth * in_app } else { worth };
+                let worth = if names_app { worth * NAME_IN_OWN_APP } else { worth };
                 for (id, fields) in form.postings.get(position).cloned().into_iter().flatten() {
                     let Some(tally) = tallies.get_mut(id) else { break };
                     let earned = worth * strengths.get(usize::from(fields)).unwrap_or(&0.0);
@@ -80,7 +86,7 @@ pub fn retrieve(plan: &Plan, collection: &Collection) -> Vec<Candidate> {
         }
 
         let is_only_named = naming > 0 && naming == plan.concepts.len();
-        let bonus = if naming > 0 { app_bonus } else { 0.0 };
+        let bonus = if naming > 0 { NAMED_APP_BONUS } else { 0.0 };
         let Shelf { index, app, .. } = shelf;
         let traits = index.traits();
         for (id, tally) in tallies.iter().enumerate() {
@@ -88,11 +94,12 @@ pub fn retrieve(plan: &Plan, collection: &Collection) -> Vec<Candidate> {
                 continue;
             }
             let traits = traits(id);
-            let mut score = tally.total / (1.0 + length * f32::from(traits.heading_terms()));
+            let mut score =
+                tally.total / (1.0 + LENGTH_PENALTY * f32::from(traits.heading_terms()));
             if app.is_none() {
-                score *= skill;
+                score *= SKILL;
             } else if plan.action.is_some_and(|action| action.effect() != traits.effect()) {
-                score *= other_effect;
+                score *= OTHER_EFFECT;
             }
             candidates.push(Candidate {
                 shelf: position as u32,

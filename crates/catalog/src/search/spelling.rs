@@ -78,3 +78,14 @@ pub fn halves(word: &str, collection: &Collection) -> Option<[String; 2]> {
         Some([known(left)?, known(right)?])
     })
 }
+
+/// Terms of the same family that the stemmer keeps apart, such as `watch` and `watcher`.
+pub fn relatives(word: &str) -> impl Iterator<Item = String> {
+    let related = ["er", "ee", "ion", "ship"].into_iter().map(move |ending| {
+        match word.strip_suffix('s').unwrap_or(word).strip_suffix(ending) {
+            Some(root) => (root.len(), root.to_owned()),
+            None => (word.len(), [word, ending].concat()),
+        }
+    });
+    related.filter(|(root_length, _)| *root_length >= 4).map(|(_, word)| text::stem(&word))
+}

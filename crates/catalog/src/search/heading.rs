@@ -1,0 +1,126 @@
+//! A tool's path, summary and route, word by word, as one query sees them.
+
+use std::collections::HashMap;
+
+use super::action::Action;
+use super::collection::Collection;
+use super::grammar::{is_plural, is_preposition};
+use super::plan::Plan;
+use crate::index::Index;
+use crate::route::{Route, split_path};
+use crate::text;
+
+#[derive(Clone, Copy)]
+pub struct Word {
+    /// The query's concepts that it expresses, one bit each.
+    pub concepts: u64,
+    /// How surely it does so; 0 when it expresses none.
+    pub confidence: f32,
+    /// From 0 for a word that every tool has, to 1 for one that none has.
+    pub rarity: f32,
+    /// The query has this very form of the word.
+    pub is_verbatim: bool,
+    pub is_stop_word: bool,
+    is_preposition: bool,
+    is_plural: bool,
+    verb: Option<Action>,
+}
+
+pub struct Heading {
+    pub group: Vec<Word>,
+    pub name: Vec<Word>,
+    pub summary: Vec<Word>,
+    pub route: Vec<Word>,
+    /// The route's last literal segment.
+    pub resource: Vec<Word>,
+    pub action: Action,
+    pub deprecated: bool,
+}
+
+impl Heading {
+    pub fn title(&self) -> &[Word] {
+        if self.summary.is_empty() { &self.name } else { &self.summary }
+    }
+
+    /// What the tool acts on: "labels" in "List labels for an issue".
+    pub fn object(&self) -> &[Word] {
+        match self.title().split(|word| word.is_preposition).next().unwrap_or_default() {
+            [first, rest @ ..] if first.verb.is_some() && !rest.is_empty() => rest,
+            whole => whole,
+        }
+    }
+}
+
+pub struct Reader<'a> {
+    plan: &'a Plan<'a>,
+    collection: &'a Collection<'a>,
+    /// Candidates share most of their words.
+    seen: HashMap<&'a str, Word>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(plan: &'a Plan<'a>, collection: &'a Collection<'a>) -> Self {
+        Self { plan, collection, seen: HashMap::new() }
+    }
+
+    pub fn heading(&mut self, index: &'a Index, id: usize) -> Heading {
+        let (group, name) = split_path(index.paths().text(id));
+        let route = Route::of(index.operation(id));
+        let traits = index.traits()(id);
+        let segments = route.literals().flat_map(|part| part.split('/'));
+        let resource = segments.filter(|segment| !segment.is_empty()).last().unwrap_or_default();
+        let mut heading = Heading {
+            group: self.read(text::identifier_words(group)),
+            name: self.read(text::identifier_words(name)),
+            summary: self.read(text::prose_words(index.description(id))),
+            route: self.read(route.literals().flat_map(text::identifier_words)),
+            resource: self.read(text::identifier_words(resource)),
+            action: Action::Act,
+            deprecated: traits.deprecated(),
+        };
+
+        // A name made from the method and route, such as `postPets`, has no verb of its own.
+        let first = text::identifier_words(name).next().unwrap_or_default();
+        let name = if first.eq_ignore_ascii_case(route.method) { &[] } else { &*heading.name };
+        let places = [heading.summary.first(), name.first(), name.last()];
+        let verb = places.into_iter().flatten().find_map(|word| word.verb);
+        let nouns = [heading.object().last(), heading.resource.last()];
+        let is_plural = nouns.into_iter().flatten().any(|word| word.is_plural);
+        heading.action = Action::of_tool(verb, route, traits.effect(), is_plural);
+        heading
+    }
+
+    fn read(&mut self, words: impl Iterator<Item = &'a str>) -> Vec<Word> {
+        /// A source chooses its names, and must not choose how long a search takes.
+        const WORDS: usize = 32;
+        let Self { plan, collection, seen } = self;
+        let read = |word| *seen.entry(word).or_insert_with(|| Word::new(word, plan, collection));
+        words.take(WORDS).map(read).collect()
+    }
+}
+
+impl Word {
+    fn new(written: &str, plan: &Plan, collection: &Collection) -> Self {
+        let lowercase = written.to_lowercase();
+        let stem = text::stem(&lowercase);
+        let mut word = Self {
+            concepts: 0,
+            confidence: 0.0,
+            rarity: collection.rarity(&collection.postings(&stem)) / collection.rarity(&[]),
+            is_verbatim: false,
+            is_stop_word: text::is_stop_word(&lowercase),
+            is_preposition: is_preposition(&lowercase),
+            is_plural: is_plural(&lowercase),
+            verb: Action::of_verb(&lowercase)
+                .or_else(|| Action::of_verb(lowercase.strip_suffix('s')?)),
+        };
+        for (bit, concept) in (0..u64::BITS).zip(&plan.concepts) {
+            if let Some(form) = concept.forms.iter().find(|form| form.term == stem) {
+                word.concepts |= 1 << bit;
+                word.confidence = word.confidence.max(form.confidence);
+                word.is_verbatim |= concept.word == lowercase;
+            }
+        }
+        word
+    }
+}

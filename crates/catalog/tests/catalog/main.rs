@@ -1,0 +1,10 @@
+#![cfg(test)]
+
+mod drift;
+mod index;
+mod library;
+mod recall;
+mod search;
+mod services;
+mod suggest;
+mod support;

@@ -1,0 +1,133 @@
+//! Ranking quality on real descriptions. With `--nocapture`, each test prints its figures.
+
+use std::io::Read;
+use std::path::Path;
+
+use edge_catalog::{AppView, Query, search};
+use edge_model::{App, SourceItem, SourceOptions, SourceReader};
+use edge_openapi::{Document, Externals, Reader};
+use futures::executor::block_on;
+use serde::Deserialize;
+
+use crate::support::{Store, active, app, index_bytes, query};
+
+/// Recall at 1 and at 5.
+type Recall = [f64; 2];
+
+const TARGET: Recall = [0.60, 0.80];
+
+#[derive(Deserialize)]
+struct Set {
+    /// With `any`, one label is enough. With `all`, recall is the share of labels found.
+    r#match: String,
+    cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    query: String,
+    relevant: Vec<String>,
+}
+
+fn own_set(api: &str, part: &str) -> Set {
+    let text = std::fs::read_to_string(format!("tests/queries/{api}.tsv")).unwrap();
+    let rows = text.lines().filter(|line| line.starts_with(part)).map(|line| {
+        let mut columns = line.split('\t').skip(1).map(str::to_owned);
+        Case { query: columns.next().unwrap(), relevant: columns.collect() }
+    });
+    Set { r#match: "any".to_owned(), cases: rows.collect() }
+}
+
+fn corpus(name: &str) -> Option<String> {
+    let Some(directory) = std::env::var_os("CORPUS_DIR") else {
+        eprintln!("skipped {name}: CORPUS_DIR is not set");
+        return None;
+    };
+    let bytes = std::fs::read(Path::new(&directory).join(name)).unwrap();
+    if !name.ends_with(".gz") {
+        return Some(String::from_utf8(bytes).unwrap());
+    }
+    let mut text = String::new();
+    flate2::read::GzDecoder::new(bytes.as_slice()).read_to_string(&mut text).unwrap();
+    Some(text)
+}
+
+fn corpus_set(name: &str) -> Option<Set> {
+    corpus(&format!("search/{name}.json")).map(|text| serde_json::from_str(&text).unwrap())
+}
+
+fn import(slug: &str, text: &str) -> [AppView; 1] {
+    let (document, externals) = (Document { text, url: None }, Externals::new());
+    let mut reader = Reader::new(document, &externals, &SourceOptions::default()).unwrap();
+    let tools = std::iter::from_fn(|| match reader.next_item()? {
+        SourceItem::Tool(tool) => Some(*tool),
+        SourceItem::Definition { .. } => None,
+    });
+    let index = index_bytes(&tools.collect::<Vec<_>>());
+    let (store, app) = (Store::new(), App { title: reader.summary().title, ..app(slug, "v1") });
+    store.add(&active(&app), edge_ports::PartKind::Index, "", Vec::new(), index);
+    [block_on(store.library().view(&app)).unwrap()]
+}
+
+fn assert_recall(label: &str, views: &[AppView; 1], set: &Set, floor: Recall) {
+    let mut sums = [0.0; 2];
+    for case in &set.cases {
+        let query = Query { limit: Some(5), ..query(&case.query) };
+        let hits = search(views, None, &query, &|_, _| true).items;
+        let operations = hits.iter().map(|hit| views[0].find(&hit.name).unwrap().operation);
+        for (sum, depth) in sums.iter_mut().zip([1, 5]) {
+            let top = operations.clone().take(depth);
+            let found =
+                top.filter(|found| case.relevant.iter().any(|label| label == found)).count();
+            let wanted = if set.r#match == "all" { case.relevant.len() } else { 1 };
+            *sum += found.min(wanted) as f64 / wanted as f64;
+        }
+    }
+    let [at_1, at_5] = sums.map(|sum| sum / set.cases.len() as f64);
+    println!("{label}: {} queries, recall@1 {at_1:.2}, recall@5 {at_5:.2}", set.cases.len());
+    assert!(at_1 > floor[0] && at_5 > floor[1], "{label} is not above {floor:?}");
+}
+
+#[test]
+fn github_queries_meet_the_targets() {
+    let path = "../../node_modules/@octokit/openapi/generated/api.github.com.json";
+    let views = import("github", &std::fs::read_to_string(path).expect("run `npm ci` first"));
+    for part in ["tuning", "held-out"] {
+        assert_recall(&format!("github, {part}"), &views, &own_set("github", part), TARGET);
+    }
+    if let Some(set) = corpus_set("github") {
+        assert_recall("github, corpus", &views, &set, TARGET);
+    }
+}
+
+#[test]
+fn other_apis_meet_the_same_targets() {
+    let both: &[_] = &["tuning", "held-out"];
+    for (api, parts) in [("slack", both), ("jira", both), ("box", &["held-out"]), ("stripe", both)]
+    {
+        let text = if api == "stripe" {
+            corpus("specs/stripe.yaml.gz").map(|yaml| {
+                let options = serde_saphyr::options! { budget: None };
+                let value: serde_json::Value =
+                    serde_saphyr::from_str_with_options(&yaml, options).unwrap();
+                value.to_string()
+            })
+        } else {
+            corpus(&format!("specs/{api}.json.gz"))
+        };
+        let Some(views) = text.map(|text| import(api, &text)) else { continue };
+        for part in parts {
+            assert_recall(&format!("{api}, {part}"), &views, &own_set(api, part), TARGET);
+        }
+    }
+}
+
+#[test]
+fn both_restbench_sets_beat_plain_bm25() {
+    for (api, plain_bm25) in [("tmdb", [0.16, 0.31]), ("spotify", [0.32, 0.56])] {
+        let name = format!("restbench-{api}");
+        if let Some((text, set)) = corpus(&format!("specs/{name}.json.gz")).zip(corpus_set(&name)) {
+            assert_recall(&name, &import(api, &text), &set, plain_bm25);
+        }
+    }
+}
