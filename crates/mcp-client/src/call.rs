@@ -1,0 +1,336 @@
+//! A call, through its server's requests for input, to its result.
+
+use std::cell::RefCell;
+use std::pin::pin;
+
+use edge_mcp_wire::{Object, RpcError};
+use edge_model::run::{Decision, Outcome, Question};
+use edge_model::{Effect, Millis, Reply};
+use edge_ports::{Http, HttpError, Relay, within};
+use futures::future::{Either, LocalBoxFuture, select};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::channel::{Channel, Transport};
+use crate::failure::Failure;
+use crate::flight::{Flight, Heard, to_value};
+use crate::question::Round;
+use crate::reply::{complete, failed, rpc_error, unreadable};
+use crate::request::Request;
+use crate::upstream::{COURTESY, Upstream, own_capabilities};
+
+const PARKED_CALLS: usize = 32;
+/// How often, and how far apart, a server may send a call back while asking nothing of anyone.
+const SILENT_ROUNDS: u32 = 20;
+const SILENT_ROUND_WAIT: Millis = 50;
+/// The key of a 2025 server's one request.
+const ONLY: &str = "input";
+
+/// What one step of a call has to work with.
+pub struct Line<'a> {
+    pub http: &'a dyn Http,
+    /// Hears the server's notifications, as `{method, params}`, without their progress token.
+    pub notify: &'a dyn Fn(Value),
+    /// Resolves when the result is no longer wanted. The server is then told so.
+    pub cancelled: LocalBoxFuture<'a, ()>,
+}
+
+#[derive(Debug)]
+pub enum Step {
+    /// `outcome` is what to record if the call was a write.
+    Done { reply: Reply, outcome: Outcome },
+    /// Store `continuation`, which holds the call's arguments, and pass it to `answer`.
+    Asks { question: Question, continuation: Value },
+}
+
+/// Stored in journals, so a variant's name is its format's version.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Continuation {
+    /// 2026-07-28: the request is repeated with the responses. It is kept as JSON text, so that
+    /// its integers keep their digits.
+    RepeatV1 { round: Round, request: String, state: Option<String> },
+    /// Before that: the server waits, on a stream that only this `Upstream` holds.
+    RespondV1 { round: Round, call: Value, asked: Value },
+}
+
+struct Attempt<'a> {
+    upstream: &'a Upstream,
+    http: &'a dyn Http,
+    notify: &'a dyn Fn(Value),
+    /// The request that the server may be working on.
+    sent: &'a RefCell<Option<(Channel, Value)>>,
+}
+
+/// A call ends, or goes round again with this.
+enum Turn {
+    Stop(Step),
+    Repeat(Request),
+}
+
+impl Upstream {
+    /// An error means that the request itself got no answer. Unless that is
+    /// [`HttpError::Refused`], it may have run.
+    pub async fn call(
+        &self,
+        line: Line<'_>,
+        mut request: Request,
+        relay: Option<Relay>,
+    ) -> Result<Step, HttpError> {
+        if let Some(responses) = relay.as_ref().and_then(|relay| relay.input_responses.as_ref()) {
+            request.params.set("inputResponses", responses);
+        }
+        self.guarded(line, async |attempt| attempt.run(request, relay, true).await).await
+    }
+
+    /// `content` fits the question's schema. If the question has `requests`, it holds the
+    /// client's result for each instead.
+    pub async fn answer(
+        &self,
+        line: Line<'_>,
+        continuation: Value,
+        decision: Decision,
+        content: Option<Value>,
+    ) -> Result<Step, HttpError> {
+        let mut continuation = serde_json::from_value(continuation).map_err(|_| lost())?;
+        let (Continuation::RepeatV1 { round, .. } | Continuation::RespondV1 { round, .. }) =
+            &mut continuation;
+        let answered = round.answer(decision, content);
+        if let Some(question) = round.question().filter(|_| answered.is_ok()) {
+            return Ok(Step::Asks { question, continuation: json!(continuation) });
+        }
+        self.guarded(line, async |attempt| match (continuation, answered) {
+            (Continuation::RepeatV1 { .. }, Err(error)) => Ok(failed(rpc_error(error))),
+            (Continuation::RepeatV1 { round, request, state }, Ok(())) => {
+                let request = serde_json::from_str(&request).map_err(|_| lost())?;
+                attempt.run(repeat(request, &round, state), round.relay, false).await
+            }
+            (Continuation::RespondV1 { round, call, asked }, answered) => {
+                let flight = self.unpark(&call).ok_or_else(lost)?;
+                attempt.sent.replace(Some((flight.channel.clone(), call)));
+                flight.respond(attempt.http, asked, answered.map(|()| response(&round))).await?;
+                match attempt.follow(flight, round.relay.as_ref()).await? {
+                    Ok(result) => Ok(complete(result, round.relay.is_some())),
+                    Err(step) => Ok(step),
+                }
+            }
+        })
+        .await
+    }
+
+    /// Gives up a call whose question will never be answered.
+    pub async fn abandon(&self, http: &dyn Http, continuation: Value) {
+        let Ok(Continuation::RespondV1 { call, asked, .. }) = serde_json::from_value(continuation)
+        else {
+            return;
+        };
+        let Some(flight) = self.unpark(&call) else { return };
+        let farewell = async {
+            flight.channel.cancel(http, &call).await;
+            let error = RpcError::new(RpcError::INTERNAL, "The call was cancelled.");
+            flight.respond(http, asked, Err(error)).await
+        };
+        within(&*self.clock, COURTESY, farewell).await;
+    }
+
+    fn unpark(&self, call: &Value) -> Option<Flight> {
+        let mut parked = self.parked.borrow_mut();
+        let at = parked.iter().position(|flight| flight.id == *call)?;
+        parked.remove(at)
+    }
+
+    /// Runs one step under the deadline and the caller's cancellation.
+    async fn guarded(
+        &self,
+        line: Line<'_>,
+        step: impl AsyncFnOnce(&Attempt) -> Result<Step, Failure>,
+    ) -> Result<Step, HttpError> {
+        let Line { http, notify, cancelled } = line;
+        let sent = RefCell::new(None);
+        let attempt = Attempt { upstream: self, http, notify, sent: &sent };
+        let timed = within(&*self.clock, self.timeout, step(&attempt));
+        let (result, given_up) = match select(pin!(timed), cancelled).await {
+            Either::Left((Some(result), _)) => (result, false),
+            Either::Left((None, _)) => (Err(self.timed_out().into()), true),
+            Either::Right(_) => {
+                (Err(HttpError::Broken("the call was cancelled".into()).into()), true)
+            }
+        };
+        let sent = sent.take();
+        if let Some((channel, id)) = sent.as_ref().filter(|_| given_up) {
+            within(&*self.clock, COURTESY, channel.cancel(http, id)).await;
+        }
+        match (result, sent) {
+            (Ok(step), _) => Ok(step),
+            (Err(Failure::Http(error)), Some(_)) => Err(error),
+            (Err(Failure::Invalid(problem)), Some(_)) => Ok(unreadable(problem)),
+            (Err(Failure::Refused(error)), Some(_)) if matches!(error.status, Some(502 | 504)) => {
+                Ok(Step::Done { reply: error.into(), outcome: Outcome::Unknown })
+            }
+            (Err(Failure::Http(error)), None) if error == lost() => Err(error),
+            (Err(failure), _) => Ok(failed(failure.into_error())),
+        }
+    }
+}
+
+impl Attempt<'_> {
+    async fn run(
+        &self,
+        mut request: Request,
+        relay: Option<Relay>,
+        mut first: bool,
+    ) -> Result<Step, Failure> {
+        for round in 0..SILENT_ROUNDS {
+            let result = match self.send(&request, relay.as_ref(), first).await? {
+                Ok(result) => result,
+                Err(step) => return Ok(step),
+            };
+            match turn(request, result, relay.as_ref())? {
+                Turn::Stop(step) => return Ok(step),
+                Turn::Repeat(again) => (request, first) = (again, false),
+            }
+            self.sent.take();
+            self.upstream.clock.sleep(SILENT_ROUND_WAIT * Millis::from(round)).await;
+        }
+        Ok(unreadable(format!("The server sent the call back {SILENT_ROUNDS} times.")))
+    }
+
+    /// Sends a request, once more on a new channel if the one that we had has gone stale.
+    async fn send(
+        &self,
+        request: &Request,
+        relay: Option<&Relay>,
+        first: bool,
+    ) -> Result<Result<Object, Step>, Failure> {
+        let Self { upstream, http, .. } = *self;
+        let capabilities = relay.map_or_else(own_capabilities, |relay| relay.capabilities.clone());
+        let mut may_retry = first;
+        loop {
+            let (channel, reused) = upstream.acquire(http, &capabilities).await?;
+            if !first && channel.transport() != Transport::Stateless {
+                return Err(lost().into());
+            }
+            if request.method == "server/discover" {
+                let introduction = serde_json::from_str(&channel.terms.introduction.to_string());
+                upstream.release(channel);
+                return Ok(Ok(introduction.unwrap_or_default()));
+            }
+            // A stream that died while idle would swallow a write's answer.
+            let idle_stream = reused && channel.transport() == Transport::Sse;
+            if idle_stream && request.effect == Effect::Write && !self.is_alive(&channel).await {
+                upstream.distrust(&channel);
+                continue;
+            }
+            upstream.stand_by(http, &channel).await;
+
+            let id = upstream.new_id();
+            self.sent.replace(Some((channel.clone(), id.clone())));
+            let followed = match upstream.launch(http, channel.clone(), id, request, relay).await {
+                Ok(flight) => self.follow(flight, relay).await,
+                Err(failure) => Err(failure),
+            };
+            let harmless = match &followed {
+                Err(Failure::Stranger(_)) => true,
+                Err(Failure::Http(HttpError::Broken(_))) => {
+                    idle_stream && request.effect == Effect::Read
+                }
+                _ => false,
+            };
+            if harmless {
+                upstream.distrust(&channel);
+                self.sent.take();
+            }
+            if !(harmless && std::mem::take(&mut may_retry)) {
+                return followed;
+            }
+        }
+    }
+
+    async fn is_alive(&self, channel: &Channel) -> bool {
+        let ping = self.upstream.exchange(self.http, channel, "ping", Object::default());
+        matches!(within(&*self.upstream.clock, COURTESY, ping).await, Some(Ok(_)))
+    }
+
+    /// A request's result, or the step that it ends in without one.
+    async fn follow(
+        &self,
+        mut flight: Flight,
+        relay: Option<&Relay>,
+    ) -> Result<Result<Object, Step>, Failure> {
+        let Self { upstream, http, notify, .. } = *self;
+        loop {
+            let (asked, request) = match flight.next(http, &*upstream.clock, notify).await? {
+                Heard::Answer(outcome) => {
+                    upstream.release(flight.channel);
+                    return Ok(outcome.map_err(|error| failed(rpc_error(error))));
+                }
+                Heard::Request { id, method, params } => {
+                    (id, json!({"method": method, "params": to_value(&params)}))
+                }
+            };
+            let round = Round::new(Map::from_iter([(ONLY.into(), request)]), relay.cloned());
+            match round.map(|round| (round.question(), round)) {
+                Ok((Some(question), round)) => {
+                    let call = flight.id.clone();
+                    let mut parked = upstream.parked.borrow_mut();
+                    if parked.len() >= PARKED_CALLS {
+                        parked.pop_front();
+                    }
+                    parked.push_back(flight);
+                    let continuation = json!(Continuation::RespondV1 { round, call, asked });
+                    return Ok(Err(Step::Asks { question, continuation }));
+                }
+                Ok((None, round)) => flight.respond(http, asked, Ok(response(&round))).await?,
+                Err(error) => flight.respond(http, asked, Err(error)).await?,
+            }
+        }
+    }
+}
+
+/// 2026-07-28, Multi Round-Trip Requests, "Client Requirements".
+fn turn(request: Request, result: Object, relay: Option<&Relay>) -> Result<Turn, Failure> {
+    match result.get::<String>("resultType").as_deref() {
+        None | Some("complete") => return Ok(Turn::Stop(complete(result, relay.is_some()))),
+        Some("input_required") => {}
+        Some(other) => {
+            return Err(Failure::Invalid(format!("The result's type \"{other:.40}\" is unknown.")));
+        }
+    }
+    let state = result.get("requestState");
+    let requests = result.get::<Map<String, Value>>("inputRequests").unwrap_or_default();
+    // With neither, repeating the request would be the same as sending it twice.
+    if state.is_none() && requests.is_empty() {
+        return Err(Failure::Invalid("The server needs input, and does not say what.".into()));
+    }
+    let round = match Round::new(requests, relay.cloned()) {
+        Ok(round) => round,
+        Err(error) => return Ok(Turn::Stop(failed(rpc_error(error)))),
+    };
+    let Some(question) = round.question() else {
+        return Ok(Turn::Repeat(repeat(request, &round, state)));
+    };
+    let request = edge_mcp_wire::raw(&request).get().to_owned();
+    let continuation = json!(Continuation::RepeatV1 { round, request, state });
+    Ok(Turn::Stop(Step::Asks { question, continuation }))
+}
+
+fn repeat(mut request: Request, round: &Round, state: Option<String>) -> Request {
+    request.params.remove("inputResponses");
+    request.params.remove("requestState");
+    if !round.responses.is_empty() {
+        request.params.set("inputResponses", &round.responses);
+    }
+    if let Some(state) = state {
+        request.params.set("requestState", &state);
+    }
+    request
+}
+
+fn response(round: &Round) -> Object {
+    let json = round.responses.get(ONLY).map(Value::to_string).unwrap_or_default();
+    serde_json::from_str(&json).unwrap_or_default()
+}
+
+fn lost() -> HttpError {
+    HttpError::Broken("the server's request for input did not outlast the pause".into())
+}

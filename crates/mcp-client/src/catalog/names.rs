@@ -1,0 +1,32 @@
+//! Paths for a server's tool names.
+
+use std::collections::BTreeSet;
+
+use edge_model::sha256_hex;
+use heck::ToSnakeCase;
+
+/// A distinct path for each of these distinct names, whatever their order. When several share a
+/// snake_case form, the one that is spelled so has it, and the others end in a digest of their own.
+pub fn paths(names: &[String]) -> Vec<String> {
+    let mut tools: Vec<_> = names.iter().map(|name| (snake_case(name), name)).enumerate().collect();
+    tools.sort_by(|(_, (a_path, a)), (_, (b_path, b))| (a_path != *a, a).cmp(&(b_path != *b, b)));
+    let plain: BTreeSet<String> = tools.iter().map(|(_, (path, _))| path.clone()).collect();
+    let mut taken = BTreeSet::new();
+    for (_, (path, name)) in &mut tools {
+        if !path.is_empty() && taken.insert(path.clone()) {
+            continue;
+        }
+        let stem = if path.is_empty() { "tool" } else { path.as_str() };
+        let mut candidate = format!("{stem}_{:.6}", sha256_hex(name.as_bytes()));
+        while plain.contains(&candidate) || !taken.insert(candidate.clone()) {
+            candidate.push('0');
+        }
+        *path = candidate;
+    }
+    tools.sort_by_key(|(at, _)| *at);
+    tools.into_iter().map(|(_, (path, _))| path).collect()
+}
+
+fn snake_case(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_ascii_alphanumeric(), " ").to_snake_case()
+}
