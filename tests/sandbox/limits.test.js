@@ -33,7 +33,8 @@ test("memory stops at the host's allowance, and says how much was wanted", () =>
 
 test.each([
   "const f = () => f() + 1;\nreturn f()",
-  "await null; const f = () => f();\ntry { f() } catch {} return 'wrong'",
+  "await null; class A { #a() { this.b() } b() { this.#a() } }; new A().b()",
+  "await null; function a() { b() } function b() { a() } await Promise.race([0].map(async () => a()))",
   "await tools.a.b(); const f = () => f(); f()",
   "const f = async () => { await f() }; await f()",
   "const f = () => [1].map(f); f()",
@@ -47,6 +48,15 @@ test.each([
 ])("endless depth %# is a stack overflow", (code) => {
   const { error, trap } = run(code);
   expect(error ?? trap).toMatch(/^stack$|^RangeError: Maximum call stack size exceeded/);
+});
+
+test("endless recursion names its line, and can be caught", () => {
+  expect(run("await tools.a.b();\nconst f = () => f();\nf()").error).toMatch(/\(line 2\)$/);
+  expect(result("function f() { f() }\ntry { f() } catch (error) { error.name }")).toBe("RangeError");
+});
+
+test("recursion through a function with no name still ends", () => {
+  expect(run("await null; ((f) => f(f))((f) => f(f))").trap).toBe("memory");
 });
 
 test("reasonable depth works", () => {

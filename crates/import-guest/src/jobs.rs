@@ -138,7 +138,29 @@ async fn recognize(
         _ => {}
     }
     assembler.retain(&text).await?;
-    Ok((content, converted.unwrap_or(text)))
+    let text = match converted {
+        Some(json) => json,
+        None if content == Content::Rest => compact(text),
+        None => text,
+    };
+    Ok((content, text))
+}
+
+/// Valid JSON without its indentation, which is often half of it. The reader never builds a tree,
+/// so it passes over the same text several times.
+fn compact(json: String) -> String {
+    if !json.trim().contains('\n') {
+        return json;
+    }
+    let mut bytes = json.into_bytes();
+    // No string holds a raw line break, so all the white space after one is between tokens.
+    let mut indenting = false;
+    bytes.retain(|byte| {
+        indenting = *byte == b'\n' || indenting && *byte <= b' ';
+        !indenting
+    });
+    bytes.shrink_to_fit();
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
 async fn read(

@@ -134,7 +134,9 @@ async fn introspect(host: &Host) -> Result<Probe> {
             (Ok(Content::Introspection), _) if edge_graphql::has_schema(&text.content) => {
                 return Ok(Probe::Schema(text));
             }
-            (_, Some(error)) if !matches!(head.status, 404 | 405 | 429) => reason = error.message,
+            (_, Some(error)) if matches!(head.status, 200 | 400 | 422 | 500) => {
+                reason = error.message
+            }
             _ if !reason.is_empty() => break,
             _ if succeeded(&head) => {
                 let message = "The URL did not answer an introspection query as GraphQL does.";

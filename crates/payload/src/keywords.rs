@@ -149,6 +149,10 @@ impl<'a> Keywords<'a> {
                 _ => {}
             }
         }
+        // Swagger 2.0 has no unions, so Kubernetes declares these as strings.
+        if read.format == "int-or-string" {
+            read.types = Types::INTEGER | Types::STRING;
+        }
         read
     }
 

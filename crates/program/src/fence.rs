@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::SyntaxError;
 use crate::edits::is_line_break;
 
 pub const STRAY: &str = "Unexpected code fence: send plain code, or one fenced block of it";
@@ -15,23 +16,34 @@ struct Fence {
     code: Option<usize>,
 }
 
-/// What the code may be, each on the lines where it was sent. First comes everything between the
-/// outermost fences, since the code may itself mention fences. Then, where several blocks hold
-/// only one of code, comes that one.
-pub fn readings(source: &str) -> Vec<String> {
+/// What the code may be, on the lines where it was sent.
+pub enum Reading {
+    Unfenced,
+    One(String),
+    /// The inner fences may belong to the code. If not, just one block must hold code.
+    Several {
+        outermost: String,
+        only_block: Result<String, SyntaxError>,
+    },
+}
+
+pub fn read(source: &str) -> Reading {
     let fences = fences(source);
     let keep = |start: usize, close: Option<&Fence>| {
         let end = close.map_or(source.len(), |fence| fence.marks.start);
-        let lines = source.get(..start)?.matches(is_line_break).collect::<String>();
-        Some(lines + source.get(start..end)?)
+        let lines = source.get(..start).unwrap_or_default().matches(is_line_break);
+        lines.collect::<String>() + source.get(start..end).unwrap_or_default()
     };
-    let widest = fences.split_first().and_then(|(open, others)| keep(open.code?, others.last()));
     let mut blocks = fences.chunks(2).filter_map(|pair| Some((pair.first()?.code?, pair.get(1))));
-    let only = match (blocks.next(), blocks.next()) {
-        (Some((start, close)), None) if fences.len() > 2 => keep(start, close),
-        _ => None,
+    let Some((start, close)) = blocks.next() else { return Reading::Unfenced };
+    if fences.len() <= 2 {
+        return Reading::One(keep(start, close));
+    }
+    let only_block = match blocks.next() {
+        None => Ok(keep(start, close)),
+        Some((second, _)) => Err(SyntaxError::at(source, second as u32, STRAY)),
     };
-    widest.into_iter().chain(only).collect()
+    Reading::Several { outermost: keep(start, fences.last()), only_block }
 }
 
 /// The first fence starts a line. One that closes it may also end a line of code.

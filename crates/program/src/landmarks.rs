@@ -2,11 +2,10 @@
 //! or a thrown value. So what can fail in those places goes through a call to a helper.
 
 use oxc_ast::ast::{
-    Argument, ArrayExpressionElement, BinaryOperator, BindingPattern, BindingProperty,
-    CallExpression, Expression, ForOfStatement, IdentifierReference, ImportExpression,
-    NewExpression, ObjectProperty, Program, StaticMemberExpression, TSEnumDeclaration,
-    TSInterfaceDeclaration, TSType, ThrowStatement, UnaryExpression, UnaryOperator,
-    VariableDeclarator,
+    Argument, ArrayExpressionElement, BinaryOperator, BindingPattern, BindingProperty, Expression,
+    ForOfStatement, IdentifierReference, ImportExpression, NewExpression, ObjectProperty, Program,
+    TSEnumDeclaration, TSInterfaceDeclaration, TSType, ThrowStatement, UnaryExpression,
+    UnaryOperator, VariableDeclarator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_semantic::{Scoping, SymbolFlags};
@@ -14,6 +13,10 @@ use oxc_span::{GetSpan, Span};
 
 use crate::HELPERS;
 use crate::edits::Edits;
+
+/// Globals that always exist and are common in loops, and names that mean less in a wrapper.
+const CERTAIN: &str = "undefined NaN Infinity arguments eval tools console Array Boolean Date Error \
+                       JSON Map Math Number Object Promise Set String parseFloat parseInt";
 
 pub fn place(program: &Program<'_>, scoping: &Scoping, edits: &mut Edits) {
     Landmarks { scoping, edits }.visit_program(program);
@@ -35,19 +38,12 @@ impl Landmarks<'_> {
     fn may_be_missing(&self, name: &IdentifierReference<'_>) -> bool {
         let reference = name.reference_id.get().map(|id| self.scoping.get_reference(id));
         match reference.and_then(|reference| reference.symbol_id()) {
-            None => !matches!(name.name.as_str(), "undefined" | "NaN" | "Infinity" | "arguments"),
+            None => !CERTAIN.split(' ').any(|certain| name.name == certain),
             Some(symbol) => {
                 let lexical = SymbolFlags::BlockScopedVariable | SymbolFlags::Class;
                 self.scoping.symbol_flags(symbol).intersects(lexical)
                     && name.span.start < self.scoping.symbol_span(symbol).start
             }
-        }
-    }
-
-    /// Visits an operand that has its parent's position, or whose meaning a wrapper would change.
-    fn visit_unless_name<'a>(&mut self, expression: &Expression<'a>) {
-        if !matches!(expression.get_inner_expression(), Expression::Identifier(_)) {
-            self.visit_expression(expression);
         }
     }
 }
@@ -88,26 +84,21 @@ impl<'a> Visit<'a> for Landmarks<'_> {
         walk::walk_object_property(self, property);
     }
 
-    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
-        self.visit_unless_name(&member.object);
-    }
-
-    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
-        self.visit_unless_name(&call.callee);
-        self.visit_arguments(&call.arguments);
-    }
-
-    /// A call anywhere at the head of the callee would become the thing constructed.
+    /// A bare call at the head of the callee would become the thing constructed.
     fn visit_new_expression(&mut self, new: &NewExpression<'a>) {
+        if matches!(&new.callee, Expression::Identifier(name) if self.may_be_missing(name)) {
+            self.edits.before(new.callee.span(), "(");
+            self.edits.after(new.callee.span(), ")");
+            self.visit_expression(&new.callee);
+        }
         self.visit_arguments(&new.arguments);
     }
 
+    /// These two operators accept a name that is missing.
     fn visit_unary_expression(&mut self, unary: &UnaryExpression<'a>) {
-        match unary.operator {
-            UnaryOperator::Typeof | UnaryOperator::Delete => {
-                self.visit_unless_name(&unary.argument);
-            }
-            _ => self.visit_expression(&unary.argument),
+        let lenient = matches!(unary.operator, UnaryOperator::Typeof | UnaryOperator::Delete);
+        if !(lenient && unary.argument.get_inner_expression().is_identifier_reference()) {
+            self.visit_expression(&unary.argument);
         }
     }
 

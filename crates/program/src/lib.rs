@@ -9,12 +9,14 @@ mod entry;
 mod fence;
 mod landmarks;
 mod prepared;
+mod recursion;
 mod syntax;
 mod typescript;
 
 use oxc_allocator::Allocator;
 
 use crate::edits::Edits;
+use crate::fence::Reading;
 pub use crate::prepared::Prepared;
 pub use crate::syntax::SyntaxError;
 use crate::syntax::{Language, Parsed};
@@ -24,11 +26,11 @@ const HELPERS: &str = "__edge";
 
 /// Code that parses as it stands runs as it stands. Only other code is unwrapped.
 pub fn prepare(source: &str) -> Result<Prepared, SyntaxError> {
-    prepare_unfenced(source).or_else(|error| match fence::readings(source).as_slice() {
-        [] => Err(error),
-        [only] => prepare_unfenced(only),
-        [widest, narrowest, ..] => {
-            prepare_unfenced(widest).or_else(|_| prepare_unfenced(narrowest))
+    prepare_unfenced(source).or_else(|error| match fence::read(source) {
+        Reading::Unfenced => Err(error),
+        Reading::One(code) => prepare_unfenced(&code),
+        Reading::Several { outermost, only_block } => {
+            prepare_unfenced(&outermost).or_else(|_| prepare_unfenced(&only_block?))
         }
     })
 }
@@ -46,6 +48,7 @@ fn prepare_body(source: &str) -> Result<Prepared, SyntaxError> {
 
     let mut edits = Edits::default();
     entry::return_result(&program, &mut edits)?;
+    recursion::guard(&program, &mut edits);
     landmarks::place(&program, &scoping, &mut edits);
     let body = edits.apply(source);
 

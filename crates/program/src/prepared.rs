@@ -44,6 +44,7 @@ impl Prepared {
     /// - `object(value)` throws a `TypeError` for `null` and `undefined`.
     /// - `iterable(value)` throws a `TypeError` for what cannot be iterated.
     /// - `thrown(value)` lets the engine note where the value is thrown.
+    /// - `enter()` throws a `RangeError` when calls are nested too deeply.
     /// - `import()` stands for a dynamic import, and fails.
     pub fn script(&self) -> &str {
         &self.script

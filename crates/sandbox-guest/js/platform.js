@@ -43,6 +43,16 @@
   return {
     DOMException,
     crypto,
+    /** @param {any} items @param {(item: unknown, index: number) => unknown} [convert] */
+    async arrayFromAsync(items, convert = (item) => item) {
+      /** @type {unknown[]} */
+      const array = [];
+      const iterable = items[Symbol.asyncIterator] || items[Symbol.iterator];
+      for await (const item of iterable ? items : Array.from(items)) {
+        array.push(await convert(item, array.length));
+      }
+      return array;
+    },
     performance: { timeOrigin, now: () => Date.now() - timeOrigin },
     /** @param {() => void} callback */
     queueMicrotask(callback) {

@@ -19,11 +19,6 @@ use crate::run::{self, Waiter};
 use crate::value::export::{Audience, export};
 use crate::{builtins, failure, globals, heap, json, native};
 
-/// Calls between a program's own functions use none of the wasm stack.
-const MAX_CALL_DEPTH: usize = 10_000;
-/// In values. Spreading an array into a call puts all of it here.
-const MAX_STACK_SIZE: usize = 1 << 20;
-
 thread_local! {
     static ENGINE: RefCell<Option<Engine>> = const { RefCell::new(None) };
 }
@@ -175,8 +170,10 @@ fn new_context() -> JsResult<Context> {
         .job_executor(host)
         .module_loader(Rc::new(IdleModuleLoader))
         .build()?;
-    context.runtime_limits_mut().set_recursion_limit(MAX_CALL_DEPTH);
-    context.runtime_limits_mut().set_stack_size_limit(MAX_STACK_SIZE);
+    // After an `await`, Boa swallows the error of its own limits, and the function just stops. So
+    // depth is bounded by `landmarks::enter`, and failing that by the memory and the wasm stack.
+    context.runtime_limits_mut().set_recursion_limit(usize::MAX);
+    context.runtime_limits_mut().set_stack_size_limit(usize::MAX);
     builtins::amend(&mut context)?;
     globals::install(&mut context)?;
     Ok(context)
@@ -229,7 +226,7 @@ impl JobExecutor for Host {
     /// Never clears the objects that a `WeakRef` keeps alive, for the same reason.
     fn run_jobs(self: Rc<Self>, context: &mut Context) -> JsResult<()> {
         let next = || self.microtasks.borrow_mut().pop_front();
-        while let Some(job) = next() {
+        while let Some(job) = next().filter(|_| !run::with(|run| run.outbox.ended())) {
             heap::relieve();
             job.call(context)?;
         }

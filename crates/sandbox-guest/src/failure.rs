@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use boa_engine::builtins::error::Error;
-use boa_engine::error::{EngineError, RuntimeLimitError};
 use boa_engine::vm::SourcePath;
 use boa_engine::{
     Context, JsError, JsNativeError, JsObject, JsResult, JsValue, NativeFunction, js_string,
@@ -191,19 +190,7 @@ fn with_line(mut text: String, line: Option<u32>) -> String {
 /// The text with which a run ends.
 pub fn describe(error: JsError, context: &mut Context) -> String {
     if let Some(cause) = error.as_engine() {
-        let message = match cause {
-            EngineError::RuntimeLimit(RuntimeLimitError::LoopIteration) => format!(
-                "RangeError: More than {} calls and timers are waiting at once",
-                run::MAX_OUTSTANDING
-            ),
-            EngineError::RuntimeLimit(_) => {
-                "RangeError: Maximum call stack size exceeded: the recursion is too deep".to_owned()
-            }
-            EngineError::Panic(panic) => format!("InternalError: {}", panic.message()),
-        };
-        let trace = error.to_string();
-        let line = prepared().and_then(|it| parse_frames(&trace, &it).next().map(|at| at.line));
-        return with_line(message, line);
+        return format!("InternalError: {cause}");
     }
     let described = error.into_opaque(context).and_then(|value| {
         let text = inspect(&value, MAX_DESCRIPTION_BYTES, context)?;

@@ -36,6 +36,10 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     native::define_methods(&math, &[("random", 0, random)], context);
     native::define_methods(&error, &[("captureStackTrace", 2, capture_stack_trace)], context);
     native::define_methods(&string, &[("localeCompare", 1, collation::locale_compare)], context);
+    let from_async = |_: &_, arguments: &_, context: &mut _| {
+        Library::Platform.call("arrayFromAsync", arguments, context)
+    };
+    native::define_methods(&array.constructor(), &[("fromAsync", 1, from_async)], context);
     native::wrap(&json, "parse", parse::parse, context)?;
     native::wrap(&regexp, "exec", exec, context)?;
     failure::amend_stack(context);

@@ -1,9 +1,11 @@
 //! The helpers that a prepared script calls. `edge_program::Prepared::script` defines them.
 
 use boa_engine::object::builtins::JsPromise;
-use boa_engine::{Context, JsArgs, JsObject, JsResult, JsSymbol, JsValue};
+use boa_engine::{Context, JsArgs, JsError, JsNativeError, JsObject, JsResult, JsSymbol, JsValue};
 
 use crate::{failure, heap, native, run};
+
+const MAX_CALL_DEPTH: usize = 10_000;
 
 pub fn helpers(context: &Context) -> JsObject {
     native::namespace(
@@ -12,6 +14,7 @@ pub fn helpers(context: &Context) -> JsObject {
             ("object", 1, object),
             ("iterable", 1, iterable),
             ("thrown", 1, thrown),
+            ("enter", 0, enter),
             ("import", 0, import),
         ],
         context,
@@ -50,8 +53,16 @@ fn thrown(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult
     Ok(value.clone())
 }
 
+fn enter(_: &JsValue, _: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    if context.stack_trace().size_hint().0 > MAX_CALL_DEPTH {
+        let message = "Maximum call stack size exceeded: the recursion is too deep";
+        return Err(JsNativeError::range().with_message(message).into());
+    }
+    Ok(JsValue::undefined())
+}
+
 fn import(_: &JsValue, _: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let message = "A program cannot import modules. Use the global `tools`";
     let error = failure::error_at(message, failure::current_line(context), context);
-    Ok(JsPromise::reject(boa_engine::JsError::from_opaque(error), context)?.into())
+    Ok(JsPromise::reject(JsError::from_opaque(error), context)?.into())
 }

@@ -10,7 +10,7 @@ use boa_engine::builtins::promise::ResolvingFunctions;
 use boa_engine::error::RuntimeLimitError;
 use boa_engine::{JsObject, JsResult, JsValue};
 use edge_program::Prepared;
-use edge_sandbox::Request;
+use edge_sandbox::{End, Request};
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rustc_hash::FxHashMap;
@@ -19,7 +19,7 @@ use self::outbox::Outbox;
 
 /// Far past what a host accepts. It stops a loop of calls that never awaits, which would otherwise
 /// end for lack of memory before the host had seen one of them.
-pub const MAX_OUTSTANDING: usize = 12_000;
+const MAX_OUTSTANDING: usize = 12_000;
 
 thread_local! {
     static RUN: RefCell<Run> = RefCell::new(Run {
@@ -70,7 +70,10 @@ impl Run {
     /// Returns the request's id.
     pub fn ask(&mut self, waiter: Waiter, request: impl FnOnce(u32) -> Request) -> JsResult<u32> {
         if self.waiters.len() >= MAX_OUTSTANDING {
-            // No program can catch this error, and Boa's own loop limit is never set.
+            self.outbox.end(End::Threw(format!(
+                "RangeError: More than {MAX_OUTSTANDING} calls and timers are waiting at once"
+            )));
+            // No program can catch this kind of error.
             return Err(RuntimeLimitError::LoopIteration.into());
         }
         let id = self.next_id;

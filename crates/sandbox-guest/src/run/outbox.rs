@@ -36,9 +36,11 @@ impl Outbox {
         self.step.requests.push(request);
     }
 
+    /// The first end stands.
     pub fn end(&mut self, end: End) {
-        self.ended = true;
-        self.step.end = Some(end);
+        if !mem::replace(&mut self.ended, true) {
+            self.step.end = Some(end);
+        }
     }
 
     pub fn ended(&self) -> bool {

@@ -34,6 +34,12 @@ impl<'a> Comment<'a> {
         let text = match schema.description {
             // A title of one word only repeats a name.
             "" if schema.title.contains(' ') => schema.title,
+            // Some vendors describe a field in its branches or its items.
+            "" => {
+                let inner = schema.unions.into_iter().flatten().chain(schema.all_of);
+                let mut inner = inner.chain(schema.items).take(4);
+                inner.find_map(|inner| inner.get("description")?.as_str()).unwrap_or_default()
+            }
             description => description,
         };
         let format = match schema.format {
@@ -97,7 +103,7 @@ fn first_sentence(text: &str) -> &str {
 }
 
 /// More than `wanted` bytes of the text if it has them, without HTML and links' addresses.
-fn plain(markup: &str, wanted: usize) -> String {
+pub fn plain(markup: &str, wanted: usize) -> String {
     let mut rest = markup.trim_start();
     rest = rest.get(..rest.floor_char_boundary(wanted * 8)).unwrap_or_default();
     let mut text = String::new();
@@ -126,6 +132,7 @@ fn link(text: &str) -> Option<(&str, &str)> {
 fn tag(text: &str) -> Option<(&str, &str)> {
     let (inside, rest) = text.strip_prefix('<')?.split_once('>')?;
     let name = inside.trim_matches('/').split(' ').next()?;
-    let breaks = matches!(name, "br" | "li" | "p");
-    HTML_TAGS.contains(&name).then_some((if breaks { " " } else { "" }, rest))
+    let breaks = name == "br" || (inside.starts_with('/') && matches!(name, "li" | "p"));
+    let is_needed = breaks && !rest.starts_with(char::is_whitespace);
+    HTML_TAGS.contains(&name).then_some((if is_needed { " " } else { "" }, rest))
 }

@@ -87,8 +87,10 @@ impl<'a> Graph<'a> {
 
     /// The tool's input or output.
     pub fn root(&mut self, name: &str, schema: &'a Value) -> UnitId {
-        let body = Lowering::run(self, name.to_owned(), schema);
-        self.part(name.to_owned(), Rc::new(body))
+        match Lowering::run(self, name.to_owned(), schema) {
+            Type::Unit(definition) if !self.is_part(definition) => definition,
+            body => self.part(name.to_owned(), Rc::new(body)),
+        }
     }
 
     pub fn part(&mut self, name: String, body: Rc<Type<'a>>) -> UnitId {

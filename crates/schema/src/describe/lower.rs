@@ -71,7 +71,10 @@ impl<'g, 'a> Lowering<'g, 'a> {
         }
         let mut whole = self.intersection(all, field);
         let nullable = schema.nullable || schema.types.has(Types::NULL);
-        if nullable && whole != Type::Unknown {
+        if nullable && self.depth == 1 && matches!(whole, Type::Object(_)) {
+            // The owner's name is name enough for its only object.
+            whole = Type::Union(vec![whole, NULL]);
+        } else if nullable && whole != Type::Unknown {
             whole = self.union(vec![whole, NULL], field);
         } else if schema.types == Types::NULL {
             whole = NULL;
@@ -251,7 +254,7 @@ impl<'g, 'a> Lowering<'g, 'a> {
         while self.names.contains_key(&name) {
             let count = self.names.entry(wanted.clone()).or_insert(1);
             *count += 1;
-            name = format!("{wanted}{count}");
+            name = format!("{wanted}_{count}");
         }
         self.names.insert(name.clone(), 1);
         let id = self.graph.part(name, Rc::clone(&body));

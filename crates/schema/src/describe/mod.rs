@@ -29,7 +29,7 @@ pub const DESCRIPTION_BYTES: usize = 8_000;
 const ADDRESS_BYTES: usize = 150;
 const PATH_BYTES: usize = 300;
 /// The tool's own description has this much before its types have any, and the rest after them.
-const LEAD_BYTES: usize = 700;
+const LEAD_BYTES: usize = 900;
 
 const BUILT_IN: [(&str, &str); 3] = [
     (
@@ -123,7 +123,9 @@ fn output_schema(tool: &Tool) -> &Value {
 }
 
 fn prose(tool: &Tool) -> String {
-    let (summary, description) = (tool.summary.trim(), tool.description.trim());
+    let [summary, description] =
+        [&tool.summary, &tool.description].map(|text| comment::plain(text, DESCRIPTION_BYTES));
+    let (summary, description) = (summary.trim(), description.trim());
     let repeated = description.starts_with(summary.trim_end_matches(['.', '…']));
     let paragraphs = [
         if tool.deprecated { "Deprecated." } else { "" },

@@ -12,6 +12,8 @@ use super::print::Printer;
 /// asked for. Each would cost a load, and few would fit.
 const USEFUL_ROOM: usize = 60;
 const MAX_MISFITS: usize = 12;
+/// A unit that costs more waits behind the others of its rank, or it would crowd out several.
+const BULKY: usize = 800;
 /// Bounds the rounds of loading, and the recursion of the printer and of the compiler.
 const MAX_HOPS: usize = 100;
 
@@ -43,23 +45,24 @@ struct Step {
     side: Side,
     distance: usize,
     hops: usize,
+    waited: bool,
 }
 
 impl Step {
     /// Lower goes first. A required field is at distance 1 and an optional one at 2, so the order
-    /// starts: the input and its required types, its brief comments, its optional types, the
+    /// starts: the input, its brief comments, its required types, its optional types, the
     /// output. Full comments come late, and the output's last.
     fn rank(&self) -> usize {
         let (start, per_distance) = match (self.side, self.detail) {
             (Side::Subject, detail) => (detail as usize, 0),
-            (Side::Input, Detail::Bare) => (3, 10),
+            (Side::Input, Detail::Bare) => (7, 10),
             (Side::Input, Detail::Brief) => (15, 15),
             (Side::Input, Detail::Full) => (42, 20),
-            (Side::Output, Detail::Bare) => (25, 15),
+            (Side::Output, Detail::Bare) => (29, 15),
             (Side::Output, Detail::Brief) => (60, 15),
             (Side::Output, Detail::Full) => (120, 15),
         };
-        start + per_distance * self.distance
+        start + per_distance * self.distance + usize::from(self.waited)
     }
 
     fn towards(&self, unit: UnitId, field: Option<&Field>) -> Self {
@@ -80,7 +83,7 @@ impl Step {
         };
         let side = if self.side == Side::Subject && further > 0 { Side::Input } else { self.side };
         let (distance, hops) = (self.distance + further, self.hops + 1);
-        Self { unit, detail: Detail::Bare, side, distance, hops }
+        Self { unit, detail: Detail::Bare, side, distance, hops, waited: false }
     }
 }
 
@@ -101,7 +104,14 @@ pub fn plan(graph: &mut Graph, roots: &[(UnitId, Side)], room: usize) -> Plan {
     for &(unit, side) in roots {
         // The subject is declared under its name, as a type that is used twice is.
         planner.plan.entry(unit).or_default().uses = if side == Side::Subject { 2 } else { 1 };
-        planner.push(Step { unit, detail: Detail::Bare, side, distance: 0, hops: 0 });
+        planner.push(Step {
+            unit,
+            detail: Detail::Bare,
+            side,
+            distance: 0,
+            hops: 0,
+            waited: false,
+        });
     }
     while let Some(Reverse((_, _, step))) = planner.queue.pop() {
         planner.take(step);
@@ -151,6 +161,10 @@ impl Planner<'_, '_> {
             self.misfits += usize::from(!is_part);
             return false;
         };
+        if size + declarations > BULKY && step.distance > 0 && !step.waited {
+            self.push(Step { waited: true, ..step });
+            return false;
+        }
         self.room = room;
         self.plan.insert(step.unit, Entry { detail: Some(Detail::Bare), size, ..entry });
         for step in next {

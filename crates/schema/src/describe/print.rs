@@ -52,7 +52,9 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     /// What follows `type Name =`.
     pub fn unit(&mut self, unit: UnitId, detail: Detail) -> String {
-        if let Some(unit) = self.graph.unit(unit).filter(|_| detail == Detail::Full) {
+        // An object's fields say enough about it, until there is room for more.
+        let explained = detail == Detail::Full || !matches!(self.graph.body(unit), Type::Object(_));
+        if let Some(unit) = self.graph.unit(unit).filter(|_| explained) {
             unit.comment.write(detail, &mut self.out);
         }
         self.write(self.graph.body(unit), Position::new(unit, detail), Binding::Union);

@@ -1,5 +1,6 @@
 //! What is wrong with the arguments, and how to say it briefly.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use edge_model::ToolError;
@@ -70,9 +71,12 @@ impl Problem<'_> {
         self.path == path && matches!(self.fault, Fault::Mismatch { .. })
     }
 
-    /// A field with one allowed value tells a union's branches apart.
-    fn is_wrong_tag(&self) -> bool {
-        matches!(&self.fault, Fault::Mismatch { expected, .. } if expected.choices.len() == 1)
+    /// How many values are allowed, if the value is not among them.
+    fn missed_choices(&self) -> usize {
+        match &self.fault {
+            Fault::Mismatch { expected, .. } => expected.choices.len(),
+            _ => 0,
+        }
     }
 }
 
@@ -83,7 +87,10 @@ pub fn likeliest<'a>(path: &str, mut failures: Vec<Vec<Problem<'a>>>) -> Vec<Pro
     if let Some(shared) = shared_mismatch(&failures) {
         return vec![shared];
     }
-    prefer(&mut failures, |problem| !problem.is_wrong_tag());
+    // A tag is a field for which some branch allows one value only.
+    let tags = failures.iter().flatten().filter(|problem| problem.missed_choices() == 1);
+    let tags: BTreeSet<_> = tags.map(|problem| problem.path.clone()).collect();
+    prefer(&mut failures, |problem| problem.missed_choices() == 0 || !tags.contains(&problem.path));
     let only_missing = |problems: &Vec<Problem>| {
         problems.iter().all(|problem| matches!(problem.fault, Fault::Missing { near: None }))
     };

@@ -6,6 +6,10 @@ use serde_json::Value;
 /// A schema made of more pieces than this is taken to allow anything.
 const MAX_PARTS: usize = 256;
 
+/// An API that writes a number as a string, to keep its digits, reads it either way.
+const NUMERIC_FORMATS: [&str; 7] =
+    ["int32", "int64", "uint32", "uint64", "decimal", "double", "snowflake"];
+
 /// Where parts disagree, as when a subtype redeclares a field, the vendor means one of them. So a
 /// type or a choice that any part allows is allowed.
 pub struct Shape<'a> {
@@ -96,6 +100,12 @@ impl<'a> Shape<'a> {
             Value::Null => Types::NULL,
             Value::Bool(_) if as_text => Types::BOOLEAN | Types::STRING,
             Value::Bool(_) => Types::BOOLEAN,
+            Value::Number(_)
+                if self.any(|part| NUMERIC_FORMATS.contains(&part.format))
+                    && self.types().has(Types::STRING) =>
+            {
+                return true;
+            }
             Value::Number(number) => {
                 let whole = number.as_f64().is_some_and(|number| number.fract() == 0.0);
                 let own = if whole { numeric } else { Types::NUMBER };

@@ -206,6 +206,18 @@ fn the_input_comes_before_the_output_and_near_types_before_far_ones() {
 }
 
 #[test]
+fn a_bulky_type_does_not_crowd_out_its_small_neighbours() {
+    let input = fields(48, |n| {
+        let name = format!("own_{n}");
+        let mut inner = fields(if n < 8 { 47 } else { 4 }, |_| json!({ "type": "string" }));
+        inner["properties"][name] = json!({});
+        inner
+    });
+    let shown = typescript(input);
+    assert!(shown.contains("own_47?") && !shown.contains("own_7?"));
+}
+
+#[test]
 fn every_field_and_choice_of_a_huge_inline_type_can_be_reached() {
     let choices: Vec<_> = (0..3_000).map(|n| format!("zone-{n}")).collect();
     let mut body = fields(

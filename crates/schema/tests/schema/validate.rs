@@ -133,6 +133,8 @@ fn what_an_api_might_take_is_let_through() {
         (json!({ "type": "string", "format": "binary" }), json!("plain text")),
         (json!({ "type": "string", "format": "binary" }), file.clone()),
         (json!({ "type": "string", "format": "byte" }), file),
+        (json!({ "type": "string", "format": "int-or-string" }), json!(80)),
+        (json!({ "type": "string", "format": "decimal" }), json!(1.5)),
         (reference("Absent"), json!(1)),
     ] {
         assert_eq!(verdict(schema.clone(), value), None, "{schema}");

@@ -1,0 +1,7 @@
+#![cfg(test)]
+
+mod app;
+mod reading;
+mod replies;
+mod requests;
+mod selections;

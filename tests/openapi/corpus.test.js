@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { corpus, useEdge } from "../support/index.js";
+import { exercise } from "./exercise.js";
+
+const edge = useEdge();
+const index = JSON.parse(corpus("specs/index.json") ?? "[]").filter(
+  ({ kind }) => kind !== "graphql",
+);
+const unbundled = ({ file }) => file.startsWith("digitalocean-unbundled");
+
+/** Parameters that are really credentials. */
+const CREDENTIALS = { slack: ["token"], box: ["access_token"], "readme-2.0-petstore": ["api_key"] };
+/** How many operations cannot be sent as described, and say so in the report. */
+const DEGRADED = {};
+
+test("the corpus is whole, where there is one", () => {
+  expect(index.length).toBe(process.env.CORPUS_DIR ? 44 : 0);
+});
+
+test.for(index.filter((entry) => !unbundled(entry)))(
+  "every operation of $file sends a valid request or is reported",
+  { timeout: 300_000 },
+  async ({ file, operations }) => {
+    const name = file.replace(/\.\w+\.gz$/, "");
+    const { tools, degraded, failures } = await exercise(
+      edge,
+      corpus(`specs/${file}`),
+      CREDENTIALS[name],
+    );
+    expect(failures).toEqual([]);
+    expect(tools).toBe(operations);
+    expect([...degraded]).toHaveLength(DEGRADED[name] ?? 0);
+  },
+);
+
+test.for(index.filter(unbundled))(
+  "each operation of $file is skipped, naming its missing file",
+  async ({ file, operations }) => {
+    const { toolCount, report } = await edge.addApp(corpus(`specs/${file}`));
+    expect([toolCount, report.skipped.length]).toEqual([0, operations]);
+    for (const { reason } of report.skipped) expect(reason).toMatch(/resources\/.*\.yml.*bundle/);
+  },
+);
