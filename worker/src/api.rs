@@ -9,7 +9,7 @@ use axum::http::header::CONTENT_LENGTH;
 use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use edge_control::{
-    ApiError, DOCUMENT_PATH, ErrorCode, HEALTH_PATH, HttpInput, OPERATIONS, Operation, document,
+    ApiError, DOCUMENT_PATH, ErrorCode, HEALTH_PATH, HttpInput, Operation, operations, document,
 };
 use edge_model::Effect;
 use edge_ports::{Fault, HttpError};
@@ -27,7 +27,7 @@ pub fn routes() -> Router {
     let mut router = Router::new()
         .route(HEALTH_PATH, get(async |_: RequestContext| respond::json(r#"{"ok":true}"#)))
         .route(DOCUMENT_PATH, get(async || respond::json(DOCUMENT.as_str())));
-    for operation in OPERATIONS {
+    for operation in operations() {
         if let Ok(method) = MethodFilter::try_from(operation.method.clone()) {
             let handler = move |context, path, request| handle(operation, context, path, request);
             router = router.route(operation.path, on(method, handler));

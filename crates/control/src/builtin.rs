@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::access::{self, Channel, Request};
 use crate::operation::Handler;
-use crate::{Control, OPERATIONS, Operation};
+use crate::{Control, Operation, operations};
 
 pub const SLUG: &str = "executor";
 
@@ -40,7 +40,7 @@ pub fn app() -> &'static App {
 
 /// Lets a library serve the app's version, which is stored nowhere.
 pub fn install(cache: &Cache) -> Result<(), Fault> {
-    let tools = OPERATIONS.iter().filter_map(|operation| Some(tool(operation, operation.tool?)));
+    let tools = operations().filter_map(|operation| Some(tool(operation, operation.tool?)));
     let version = VersionRef { app: APP.id.clone(), version: APP.version.clone() };
     cache.pin(version, tools.collect::<Result<_, _>>()?, Definitions::default())
 }
@@ -66,7 +66,7 @@ impl Control {
 }
 
 fn find(path: &str) -> Option<(&'static Operation, Handler)> {
-    let operation = OPERATIONS.iter().find(|operation| operation.name == path)?;
+    let operation = operations().find(|operation| operation.name == path)?;
     Some((operation, operation.tool?))
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::access::Access;
 use crate::error::Failure;
-use crate::{OPERATIONS, Operation};
+use crate::{Operation, operations};
 
 pub const HEALTH_PATH: &str = "/healthz";
 pub const DOCUMENT_PATH: &str = "/api/v1/openapi.json";
@@ -31,7 +31,7 @@ pub fn document() -> Value {
         });
         paths.insert(path.into(), json!({ "get": get }));
     }
-    for operation in OPERATIONS {
+    for operation in operations() {
         if let Value::Object(item) = paths.entry(operation.path).or_insert(json!({})) {
             let method = operation.method.as_str().to_ascii_lowercase();
             item.insert(method, describe(operation, &mut outputs));

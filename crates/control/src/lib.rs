@@ -1,6 +1,6 @@
 //! Management: apps, accounts, policies, keys, toolkits, runs and approvals.
 //!
-//! [`OPERATIONS`] defines each operation once. The HTTP routes, the OpenAPI document and the tools
+//! [`operations()`] defines each operation once. The HTTP routes, the OpenAPI document and the tools
 //! of the `executor` app all come from that table.
 
 mod access;
@@ -39,7 +39,7 @@ pub use configs::ConfigCache;
 pub use document::{DOCUMENT_PATH, HEALTH_PATH, document};
 pub use error::{ApiError, ErrorCode};
 pub use operation::Operation;
-pub use operations::OPERATIONS;
+pub use operations::operations;
 
 /// Belongs to one request or object, as its `egress` and `library` do.
 pub struct Control {

@@ -6,7 +6,12 @@ use crate::columns::only_count;
 
 /// Numbered from 1. A released file never changes, and a new one only adds, because older code
 /// keeps running for a while after a deploy.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_initial.sql"),
+    include_str!("../migrations/0002_people.sql"),
+    include_str!("../migrations/0003_connections.sql"),
+    include_str!("../migrations/0004_authority.sql"),
+];
 
 const CREATE_LEDGER: &str =
     "CREATE TABLE IF NOT EXISTS migrations (\n  number BIGINT PRIMARY KEY\n)";
