@@ -1,9 +1,11 @@
 import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
+import reactHooks from "eslint-plugin-react-hooks";
 import globals from "globals";
+import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["**/target/", "build/", ".wrangler/"]),
+  globalIgnores(["**/target/", "build/", "**/.wrangler/"]),
   js.configs.recommended,
   {
     rules: {
@@ -14,5 +16,27 @@ export default defineConfig(
     },
   },
   // The Worker's entry file and the sandbox's own JavaScript have only the language's globals.
-  { ignores: ["worker/**", "crates/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  {
+    ignores: ["worker/**", "crates/**", "web/**"],
+    languageOptions: { globals: globals.nodeBuiltin },
+  },
+  // These hand functions to the browser.
+  { files: ["tests/web/**"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["web/**/*.{ts,tsx}"],
+    extends: [typescript.configs.strict],
+    plugins: { "react-hooks": { rules: reactHooks.rules } },
+    rules: {
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+      "react-hooks/rules-of-hooks": "error",
+      "react-hooks/exhaustive-deps": "error",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "JSXAttribute[name.name='dangerouslySetInnerHTML']",
+          message: "Descriptions, arguments and results are untrusted. Show them as text.",
+        },
+      ],
+    },
+  },
 );

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 
 export const root = resolve(import.meta.dirname, "../..");
 export const buildDir = join(root, "build");
+export const dashboardDir = join(buildDir, "web");
 export const targetDir = resolve(process.env.CARGO_TARGET_DIR ?? join(root, "target"));
 export const sandboxGuestDir = join(root, "crates/sandbox-guest");
 export const tether = join(import.meta.dirname, "tether");

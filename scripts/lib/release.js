@@ -1,7 +1,8 @@
-// A release is a directory that never changes: the bundled Worker, its wasm modules, and what
-// wrangler.toml says of its bindings. build/release names the latest.
+// A release is a directory that never changes: the bundled Worker, its wasm modules, the dashboard,
+// and what wrangler.toml says of its bindings. build/release names the latest.
 
 import {
+  cpSync,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -12,12 +13,15 @@ import {
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Failure } from "./commands.js";
-import { digest, readIfPresent, writeAtomically } from "./files.js";
-import { buildDir, root } from "./paths.js";
+import { digest, readIfPresent, sourceFiles, writeAtomically } from "./files.js";
+import { buildDir, dashboardDir, root } from "./paths.js";
 
 const releasesDir = join(buildDir, "releases");
 const pointer = join(buildDir, "release");
 const ENTRY = "entry.js";
+const ROUTER = join(import.meta.dirname, "router.js");
+const ASSET_CONFIG = "asset-config.json";
+const DASHBOARD = "dashboard";
 const OPTIONS = "options.json";
 /** A server that is starting may be reading one that is no longer the latest. */
 const KEPT = 3;
@@ -35,10 +39,14 @@ async function bundle(directory) {
   const options = {
     ...workerOptions,
     name: config.name,
+    assets: undefined,
     rootPath: undefined,
     modulesRules: undefined,
   };
   writeAtomically(join(directory, OPTIONS), JSON.stringify(options));
+  const { assetConfig } = /** @type {{ assetConfig: object }} */ (workerOptions.assets);
+  writeAtomically(join(directory, ASSET_CONFIG), JSON.stringify(assetConfig));
+  cpSync(dashboardDir, join(directory, DASHBOARD), { recursive: true });
 
   /** @type {import("esbuild").Plugin} */
   const wasmModules = {
@@ -51,7 +59,14 @@ async function bundle(directory) {
     },
   };
   await esbuild.build({
-    entryPoints: [main],
+    stdin: {
+      resolveDir: root,
+      contents: `
+        import Worker from ${JSON.stringify(main)};
+        import { withAssets } from ${JSON.stringify(ROUTER)};
+        export * from ${JSON.stringify(main)};
+        export default withAssets(Worker, ${JSON.stringify(config.assets?.run_worker_first)});`,
+    },
     outfile: join(directory, ENTRY),
     absWorkingDir: root,
     bundle: true,
@@ -77,6 +92,8 @@ export async function publishRelease() {
   const name = digest([
     ...built.map((file) => join(buildDir, file)),
     ...written.map((file) => join(root, file)),
+    ...sourceFiles(dashboardDir),
+    ROUTER,
     import.meta.filename,
   ]);
   if (!existsSync(join(releasesDir, name))) {
@@ -112,4 +129,26 @@ export function loadRelease(vars) {
       contents: readFileSync(join(directory, file), file === ENTRY ? "utf8" : null),
     })),
   };
+}
+
+/**
+ * A release's Worker, and after it the one that serves a copy of its dashboard from `scratch`.
+ * @param {ReturnType<typeof loadRelease> & import("miniflare").V4WorkerOptions} worker
+ * @param {string} scratch
+ * @returns {import("miniflare").V4WorkerOptions[]}
+ */
+export function withDashboard(worker, scratch) {
+  const directory = join(scratch, DASHBOARD);
+  cpSync(join(worker.modulesRoot, DASHBOARD), directory, { recursive: true });
+  const assetConfig = JSON.parse(readFileSync(join(worker.modulesRoot, ASSET_CONFIG), "utf8"));
+  return [
+    { ...worker, serviceBindings: { ...worker.serviceBindings, DASHBOARD } },
+    {
+      name: DASHBOARD,
+      compatibilityDate: worker.compatibilityDate,
+      assets: { directory, assetConfig },
+      modules: true,
+      script: "export default {}",
+    },
+  ];
 }

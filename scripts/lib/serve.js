@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { Failure, main } from "./commands.js";
 import { acquire } from "./lock.js";
 import { tether } from "./paths.js";
-import { loadRelease } from "./release.js";
+import { loadRelease, withDashboard } from "./release.js";
 import { ensureVars, newKeyrings } from "./secrets.js";
 
 const HOST = "127.0.0.1";
@@ -31,10 +31,9 @@ function readArguments() {
 /**
  * Miniflare cleans up after itself only when it is given the chance. This makes workerd end with
  * this process even after `kill -9`, and keeps scratch files where the next start removes them.
- * @param {string} state
+ * @param {string} scratch
  */
-function prepareForKill(state) {
-  const scratch = join(state, "miniflare-scratch");
+function prepareForKill(scratch) {
   rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch);
   const fromMiniflare = createRequire(import.meta.resolve("miniflare"));
@@ -53,11 +52,12 @@ await main(async () => {
   if (!(await acquire(join(state, "serve.lock"), 3000))) {
     throw new Failure(`Another scripts/serve is using ${state}.`);
   }
+  const scratch = join(state, "miniflare-scratch");
+  prepareForKill(scratch);
   const worker = loadRelease({
     ...ensureVars(join(state, "keys.env"), newKeyrings()),
     ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])),
   });
-  prepareForKill(state);
 
   const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
   const miniflare = new Miniflare(
@@ -69,7 +69,7 @@ await main(async () => {
       resourcePersistencePath: state,
       unsafeTriggerHandlers: true,
       // Requests go straight to the Worker, and not through Miniflare's own entry Worker.
-      workers: [{ ...worker, unsafeDirectSockets: [{ host: HOST, port }] }],
+      workers: withDashboard({ ...worker, unsafeDirectSockets: [{ host: HOST, port }] }, scratch),
     }),
   );
   const entry = await miniflare.ready.catch((error) => {

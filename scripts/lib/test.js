@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { ensureChromium } from "./chromium.js";
 import { Failure, main, packageBin, run } from "./commands.js";
 import { withLock } from "./lock.js";
 import { targetDir } from "./paths.js";
@@ -7,6 +8,7 @@ import { build } from "./pipeline.js";
 import { claimTargetDir } from "./steps.js";
 import { setUp, WASM } from "./toolchain.js";
 import { IMPORT_GUEST_ENV, sandboxCargo } from "./wasm.js";
+import { buildApiTypes } from "./web.js";
 
 const DENY_WARNINGS = ["--", "--deny", "warnings"];
 
@@ -28,12 +30,14 @@ const STAGES = {
   async format() {
     await run("cargo", ["fmt", "--all", "--check"]);
     await run("cargo", ["fmt", "--check"], sandboxCargo());
-    await npmTool("prettier", "--check", "**/*.js");
+    await npmTool("prettier", "--check", "**/*.js", "web/**/*.{ts,tsx,css,html,json}");
   },
   eslint: () => npmTool("eslint", "--max-warnings", "0"),
   async tsc() {
     await npmTool("tsc", "--project", "tsconfig.json");
     await npmTool("tsc", "--project", "worker/tsconfig.json");
+    await buildApiTypes();
+    await npmTool("tsc", "--project", "web/tsconfig.json");
   },
   async clippy() {
     await clippy(["--workspace", "--all-targets"]);
@@ -44,6 +48,7 @@ const STAGES = {
   rust: () => run("cargo", ["test", "--locked", "--workspace", "--no-fail-fast"]),
   async e2e() {
     await build();
+    await ensureChromium();
     await npmTool("vitest", "run");
   },
 };
