@@ -79,7 +79,7 @@ CREATE TABLE apps (
   UNIQUE (workspace_id, slug)
 );
 
--- A version's contents are in its App object.
+-- A version's contents are in its App object. account_id is set for one account's own catalog.
 CREATE TABLE versions (
   id TEXT PRIMARY KEY,
   workspace_id TEXT NOT NULL REFERENCES workspaces (id),
@@ -95,6 +95,7 @@ CREATE TABLE versions (
   review TEXT NOT NULL,
   created_at BIGINT NOT NULL,
   activated_at BIGINT,
+  account_id TEXT,
   UNIQUE (app_id, number)
 );
 CREATE INDEX versions_by_workspace ON versions (workspace_id);
@@ -138,6 +139,15 @@ CREATE TABLE links (
   is_default BIGINT NOT NULL,
   created_at BIGINT NOT NULL,
   PRIMARY KEY (workspace_id, app_id, account_id)
+);
+
+-- The active version of each account to which an MCP server shows tools of its own.
+CREATE TABLE catalogs (
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  app_id TEXT NOT NULL REFERENCES apps (id),
+  account_id TEXT NOT NULL,
+  version_id TEXT NOT NULL,
+  PRIMARY KEY (app_id, account_id)
 );
 
 CREATE TABLE policies (

@@ -30,7 +30,8 @@ pub(crate) struct Isolate {
     pub payload_keys: Rc<Keyring>,
     admin_key: Option<String>,
     allow_private: bool,
-    upstream_timeout: Millis,
+    pub upstream_timeout: Millis,
+    pub hubs: Rc<dyn edge_gate::Hubs>,
     pub timing: Timing,
 }
 
@@ -89,6 +90,7 @@ impl Isolate {
             budget: Budget::new(Rc::new(SystemClock)),
             versions: Rc::new(AppObjects::versions(objects("APP")?)),
             sessions: Rc::new(SessionObjects::new(objects("SESSION")?)),
+            hubs: Rc::new(AppObjects(objects("APP")?)),
             credential_keys: keys("CREDENTIAL_KEYS")?,
             payload_keys: keys("PAYLOAD_KEYS")?,
             admin_key: text("EXECUTOR_ADMIN_KEY"),

@@ -9,12 +9,14 @@ use std::rc::Rc;
 pub use client::SessionObjects;
 use edge_model::run::RunIndexRow;
 use edge_model::{RunId, WorkspaceId};
-use edge_platform::{ObjectDatabase, object};
+use edge_platform::ObjectDatabase;
+use edge_platform::conversation::{self, Tell};
 use edge_ports::{Fault, SessionError, async_trait};
 use edge_runner::{History, Host};
 use edge_store::Store;
 use message::{Envelope, Message};
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use worker::{DurableObject, Env, Request, Response, State, console_error, durable_object};
 
 use crate::services::{Isolate, services};
@@ -31,8 +33,9 @@ impl DurableObject for Session {
         Self { state: Rc::new(state), env, runs: OnceCell::new() }
     }
 
-    async fn fetch(&self, request: Request) -> worker::Result<Response> {
-        object::serve(request, async |body| self.handle(&body).await).await
+    async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
+        let (body, runs) = (request.bytes().await?, self.runs().cloned());
+        conversation::answer(&self.state, async |tell| handle(runs?, body, tell).await).await
     }
 
     async fn alarm(&self) -> worker::Result<Response> {
@@ -67,30 +70,35 @@ impl Session {
             set_alarm: Rc::new(move |at| alarms.set_alarm(at).unwrap_or_else(|f| report(&f))),
             report: Rc::new(report),
             timing: isolate.timing,
-            gate: Rc::new(edge_gate::Gate(control)),
+            gate: Rc::new(edge_gate::Gate { control, hubs: isolate.hubs.clone() }),
         })
     }
+}
 
-    async fn handle(&self, body: &[u8]) -> Result<Vec<u8>, Fault> {
-        let Envelope::V1 { caller, message } = serde_json::from_slice(body)?;
-        let (runs, caller) = (self.runs()?, &caller);
-        match message {
-            Message::Execute(execute) => reply(runs.execute(caller, &execute).await),
-            Message::Resume(resume) => reply(runs.resume(caller, &resume).await),
-            Message::Disconnected { request } => reply(runs.disconnected(&request)),
-            Message::Detail { execution_id } => reply(runs.detail(caller, &execution_id).await),
-            Message::Result { execution_id } => reply(runs.result(caller, &execution_id).await),
-            Message::Cancel { execution_id } => reply(runs.cancel(caller, &execution_id).await),
-            Message::Approvals { runs: ids } => reply(runs.approvals(caller, &ids).await),
-            Message::Decide { approval, decision } => {
-                reply(runs.decide(caller, &approval, decision).await)
-            }
+async fn handle(
+    runs: Rc<edge_runner::Session>,
+    body: Vec<u8>,
+    tell: Tell,
+) -> Result<Box<RawValue>, Fault> {
+    let Envelope::V1 { caller, message } = serde_json::from_slice(&body)?;
+    let caller = &caller;
+    match message {
+        Message::Execute(execute) => reply(runs.execute(caller, &execute, tell).await),
+        Message::Resume(resume) => reply(runs.resume(caller, &resume, tell).await),
+        Message::Disconnected { request } => reply(runs.disconnected(&request)),
+        Message::Withdraw { request } => reply(runs.withdraw(caller, &request)),
+        Message::Detail { execution_id } => reply(runs.detail(caller, &execution_id).await),
+        Message::Result { execution_id } => reply(runs.result(caller, &execution_id).await),
+        Message::Cancel { execution_id } => reply(runs.cancel(caller, &execution_id).await),
+        Message::Approvals { runs: ids } => reply(runs.approvals(caller, &ids).await),
+        Message::Decide { approval, decision } => {
+            reply(runs.decide(caller, &approval, decision).await)
         }
     }
 }
 
-fn reply<T: Serialize>(result: Result<T, impl Into<SessionError>>) -> Result<Vec<u8>, Fault> {
-    Ok(serde_json::to_vec(&result.map_err(Into::<SessionError>::into))?)
+fn reply<T: Serialize>(result: Result<T, impl Into<SessionError>>) -> Result<Box<RawValue>, Fault> {
+    Ok(to_raw_value(&result.map_err(Into::<SessionError>::into))?)
 }
 
 fn report(fault: &Fault) {

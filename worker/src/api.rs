@@ -9,7 +9,7 @@ use axum::http::header::CONTENT_LENGTH;
 use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use edge_control::{
-    ApiError, DOCUMENT_PATH, ErrorCode, HEALTH_PATH, HttpInput, Operation, operations, document,
+    ApiError, DOCUMENT_PATH, ErrorCode, HEALTH_PATH, HttpInput, Operation, document, operations,
 };
 use edge_model::Effect;
 use edge_ports::{Fault, HttpError};

@@ -8,9 +8,10 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use axum::routing::any;
+use edge_gate::Tools;
 use edge_mcp_server::{Host, Incoming, Payload};
 use edge_model::{Caller, Config};
-use edge_ports::{Clock, Fault, HttpError, Random, Sessions, async_trait};
+use edge_ports::{Clock, Directory, Fault, HttpError, Random, Sessions, async_trait};
 use edge_vault::Keyring;
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
@@ -46,7 +47,8 @@ async fn serve(context: RequestContext, request: Request) -> Response {
         caller,
         closed: closed(parts.extensions.remove()).boxed_local(),
     };
-    edge_mcp_server::serve(Rc::new(Installation(context)), incoming).await.map(|payload| {
+    let tools = Tools(context.control().clone());
+    edge_mcp_server::serve(Rc::new(Installation(context, tools)), incoming).await.map(|payload| {
         match payload {
             Payload::Whole(bytes) => Body::from(bytes),
             Payload::Chunks(chunks) => {
@@ -77,7 +79,7 @@ async fn closed(signal: Option<AbortSignal>) {
     aborted.await.ok();
 }
 
-struct Installation(RequestContext);
+struct Installation(RequestContext, Tools);
 
 impl Installation {
     fn payload_keys(&self) -> Result<Keyring, Fault> {
@@ -90,6 +92,10 @@ impl Installation {
 impl Host for Installation {
     fn sessions(&self) -> &dyn Sessions {
         self.0.control().sessions.as_ref()
+    }
+
+    fn directory(&self) -> &dyn Directory {
+        &self.1
     }
 
     fn clock(&self) -> &dyn Clock {

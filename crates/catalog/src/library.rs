@@ -1,9 +1,10 @@
 //! Reads versions through the isolate's cache.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use edge_model::limits::MIB;
-use edge_model::{App, Definitions, Tool};
+use edge_model::{App, Caller, Config, Definitions, Scope, Tool};
 use edge_ports::{Fault, Part, PartKind, VersionRef, Versions};
 use futures::future::join_all;
 
@@ -39,6 +40,25 @@ impl Library {
 
     pub async fn view(&self, app: &App) -> Result<AppView, Fault> {
         self.complete_view(app, self.cached_indexes(app)).await
+    }
+
+    /// The tools of all the accounts that the caller may use. Where they differ, the account that
+    /// a short address picks wins.
+    pub async fn reach(
+        &self,
+        config: &Config,
+        caller: &Caller,
+        app: &App,
+    ) -> Result<AppView, Fault> {
+        let mut accounts: Vec<_> = config.linked(app, caller).collect();
+        accounts.sort_by_key(|(account, default)| (!default, account.scope == Scope::Org));
+        let mut catalogs = accounts.iter().map(|(account, _)| app.seen_by(Some(&account.id)));
+        let first = catalogs.next().unwrap_or(Cow::Borrowed(app));
+        let mut view = self.view(&first).await?;
+        for other in catalogs.filter(|other| other.version != first.version) {
+            view.extend(self.view(&other).await?);
+        }
+        Ok(view)
     }
 
     /// One result for each app, so that a damaged one need not hide the others.

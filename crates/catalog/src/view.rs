@@ -89,6 +89,17 @@ impl AppView {
         }
     }
 
+    /// Adds the tools that only `other`, a view of the same app, has.
+    pub(crate) fn extend(&mut self, other: Self) {
+        for layer in other.layers {
+            let is_new = |id: &usize| {
+                layer.shows(*id) && self.locate_path(layer.index.paths().text(*id)).is_none()
+            };
+            let held = (0..layer.index.len()).filter(is_new).collect();
+            self.layers.push(Layer { held, is_active: false, ..layer });
+        }
+    }
+
     pub fn slug(&self) -> &str {
         &self.slug
     }

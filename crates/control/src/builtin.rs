@@ -32,6 +32,7 @@ static APP: LazyLock<App> = LazyLock::new(|| App {
     provider: None,
     needs_account: false,
     links: Vec::new(),
+    catalogs: Default::default(),
 });
 
 pub fn app() -> &'static App {

@@ -33,7 +33,7 @@ pub async fn list(request: &Request<'_>, input: ListTools) -> Result<Page<ToolVi
         builtin::SLUG => builtin::app(),
         slug => request.app(&config, slug)?,
     };
-    let view = request.control.library.view(app).await?;
+    let view = request.control.library.reach(&config, request.caller, app).await?;
     let rules = Rules::new(&config, request.caller);
     let linked = request.accounts(&config).filter(|it| crate::accounts::is_linked(app, &it.id));
     let mut accounts: Vec<_> = linked.map(|account| Some(&account.id)).collect();

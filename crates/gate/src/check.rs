@@ -11,10 +11,14 @@ use edge_runner::Verdict;
 
 use crate::discover::{DESCRIBE, SEARCH};
 use crate::dispatch::Call;
+use crate::hub::{Hubs, Order, Route};
 use crate::resolve::{Reach, Resolved, label};
 use crate::{arguments, dispatch};
 
-pub struct Gate(pub Rc<Control>);
+pub struct Gate {
+    pub control: Rc<Control>,
+    pub hubs: Rc<dyn Hubs>,
+}
 
 pub(crate) enum Refusal {
     Tool(ToolError),
@@ -46,21 +50,20 @@ fn changed(address: &str, what: &str) -> ToolError {
 #[async_trait(?Send)]
 impl edge_runner::Gate for Gate {
     async fn reauthenticate(&self, caller: &Caller) -> Result<Option<Caller>, Fault> {
-        self.0.store.reauthenticate(caller).await
+        self.control.store.reauthenticate(caller).await
     }
 
     async fn covers(&self, caller: &Caller, other: &Caller) -> Result<bool, Fault> {
         if caller.toolkits.iter().all(|slug| other.toolkits.contains(slug)) {
             return Ok(true);
         }
-        let config = self.0.config(caller).await?;
+        let config = self.control.config(caller).await?;
         Ok(Rules::new(&config, caller).covers(&Rules::new(&config, other)))
     }
 
     async fn check(&self, caller: &Caller, read_only: bool, work: &Work) -> Result<Verdict, Fault> {
-        let config = self.0.config(caller).await?;
-        let rules = Rules::new(&config, caller);
-        let reach = Reach { caller, config: &config, rules, library: &self.0.library };
+        let config = self.control.config(caller).await?;
+        let reach = Reach::new(&self.control, &config, caller);
         let mut target = None;
         let verdict = match work.path.as_str() {
             SEARCH => reach.search(&work.args).await,
@@ -71,6 +74,14 @@ impl edge_runner::Gate for Gate {
             Refusal::Tool(error) => Ok(Verdict::Refuse { target, error }),
             Refusal::Fault(fault) => Err(fault),
         })
+    }
+
+    async fn abandon(&self, caller: &Caller, target: Target, continuation: serde_json::Value) {
+        let Target { app, server, account, effect, .. } = target;
+        if let Some(url) = server.and_then(|server| server.parse().ok()) {
+            let route = Route { caller: caller.clone(), url, account, effect };
+            self.hubs.send(&app, &Order::AbandonV1 { route, continuation }, &drop).await.ok();
+        }
     }
 }
 
@@ -88,7 +99,7 @@ impl Gate {
             None => error,
         })?;
         let Resolved { app, address, effect, .. } = &resolved;
-        let tool = reach.library.tool(&resolved.version, &resolved.path).await?;
+        let tool = reach.tool(&resolved).await?;
         let account = match &work.earlier {
             Some(earlier) => same_account(reach, &resolved, earlier),
             None => reach.account(&resolved),
@@ -104,14 +115,16 @@ impl Gate {
             return Err(ToolError::new(ToolErrorCode::ToolBlocked, message).into());
         }
         let account = account?;
+        reach.check_offered(&resolved, account).await?;
         let mut action = reach.action(app, address, *effect, account);
         if action == Action::Block {
             return Err(blocked(address).into());
         }
         if let Some(earlier) = &work.earlier {
             // A refresh that is held leaves the old definition in use, but the upstream has moved.
+            let seen = app.seen_by(target.account.as_ref());
             let has_drifted =
-                earlier.version != app.version && app.held.contains_key(&resolved.path);
+                earlier.version != seen.version && seen.held.contains_key(&resolved.path);
             if has_drifted || !is_same(earlier, &target) {
                 return Err(changed(address, "the tool has changed").into());
             }
@@ -121,8 +134,8 @@ impl Gate {
         if app.kind == SourceKind::Builtin {
             action = action.max(builtin::floor(&resolved.path, &args, reach.config));
         }
-        let call = Call { reach, resolved: &resolved, tool, account, args };
-        let outbound = dispatch::prepare(&self.0, call).await?;
+        let call = Call { reach, resolved: &resolved, tool, account, args, work };
+        let outbound = dispatch::prepare(self, call).await?;
         Ok(match (action, work.approved) {
             (Action::RequireHuman, Approved::No | Approved::ByAgent) => {
                 Verdict::Hold { target, human: true }
@@ -138,7 +151,7 @@ fn target(resolved: &Resolved<'_>, tool: &Tool, account: Option<&Account>) -> Ta
         address: resolved.address.clone(),
         effect: resolved.effect,
         app: resolved.app.id.clone(),
-        version: resolved.app.version.clone(),
+        version: resolved.app.seen_by(account.map(|account| &account.id)).version.clone(),
         fingerprint: tool.fingerprint.clone(),
         server: resolved.app.base_url.clone(),
         account: account.map(|account| account.id.clone()),

@@ -50,7 +50,7 @@ impl Reach<'_> {
         if self.is_blocked(resolved.app, &resolved.address, resolved.effect) {
             return Err(blocked(&resolved.address).into());
         }
-        let tool = self.library.tool(&resolved.version, &resolved.path).await?;
+        let tool = self.tool(&resolved).await?;
         let described =
             self.library.with_definitions(&resolved.version, |definitions| match &r#type {
                 Some(name) => edge_schema::expand(&tool, name, definitions),

@@ -4,13 +4,18 @@ use std::rc::Rc;
 
 use edge_control::Control;
 use edge_egress::Client;
+use edge_journal::{Answer, Work};
 use edge_model::run::Outcome;
-use edge_model::{Account, Caller, Definitions, SourceKind, Tool, ToolError, ToolErrorCode};
+use edge_model::{
+    Account, AccountId, Caller, Definitions, Effect, SourceKind, Tool, ToolError, ToolErrorCode,
+};
 use edge_ports::{Fault, HttpRequest, async_trait};
-use edge_runner::{Finished, Outbound, Sent};
+use edge_runner::{Finished, Line, Outbound, Sent};
 use serde_json::Value;
 
-use crate::check::Refusal;
+use crate::check::{Gate, Refusal};
+use crate::hub::{Route, Task};
+use crate::mcp::McpCall;
 use crate::resolve::{Reach, Resolved};
 use crate::upstream::{Decode, Upstream};
 
@@ -20,15 +25,14 @@ pub(crate) struct Call<'a> {
     pub tool: Rc<Tool>,
     pub account: Option<&'a Account>,
     pub args: Value,
+    pub work: &'a Work,
 }
 
 type Encode = fn(&Tool, &Value, Option<&str>, &Definitions) -> Result<HttpRequest, ToolError>;
 
 /// All that could refuse the call does so here, before anyone is asked to approve it.
-pub(crate) async fn prepare(
-    control: &Rc<Control>,
-    mut call: Call<'_>,
-) -> Result<Box<dyn Outbound>, Refusal> {
+pub(crate) async fn prepare(gate: &Gate, mut call: Call<'_>) -> Result<Box<dyn Outbound>, Refusal> {
+    let control = &gate.control;
     match call.resolved.app.kind {
         SourceKind::Openapi | SourceKind::Discovery => {
             call.args = edge_openapi::arrange(&call.tool, call.args)?;
@@ -43,11 +47,35 @@ pub(crate) async fn prepare(
             let (caller, path) = (call.reach.caller.clone(), call.resolved.path.clone());
             Ok(Box::new(Builtin { control: control.clone(), caller, path, args: call.args }))
         }
-        SourceKind::Mcp => {
-            let message = "This release cannot call MCP servers.";
-            Err(ToolError::new(ToolErrorCode::ToolUnavailable, message).into())
-        }
+        SourceKind::Mcp => over_mcp(gate, &call).await,
     }
+}
+
+async fn over_mcp(gate: &Gate, call: &Call<'_>) -> Result<Box<dyn Outbound>, Refusal> {
+    let Resolved { app, effect, .. } = call.resolved;
+    let task = match call.work.answer.clone() {
+        Some((continuation, Answer { decision, content })) => {
+            Task::Answer { continuation, decision, content }
+        }
+        None => {
+            let encode =
+                |definitions: &_| edge_mcp_client::request(&call.tool, &call.args, definitions);
+            Task::Call { request: call.validated(encode).await?, relay: call.work.relay.clone() }
+        }
+    };
+    let url = app.base_url.as_deref().unwrap_or_default().parse().map_err(Fault::new)?;
+    check_destination(&gate.control, &url)?;
+    let (caller, account) = (call.reach.caller.clone(), call.account(false)?.cloned());
+    let (route, id) =
+        (Route { caller, url, account, effect: *effect }, gate.control.random.id("call"));
+    Ok(Box::new(McpCall { hubs: gate.hubs.clone(), app: app.id.clone(), id, route, task }))
+}
+
+fn check_destination(control: &Control, url: &url::Url) -> Result<(), ToolError> {
+    control
+        .egress
+        .check(url)
+        .map_err(|error| ToolError::new(ToolErrorCode::DestinationRefused, error.to_string()))
 }
 
 async fn over_http(
@@ -60,10 +88,9 @@ async fn over_http(
     let base_url = call.resolved.app.base_url.as_deref();
     let request =
         call.validated(|definitions| encode(&call.tool, &call.args, base_url, definitions)).await?;
-    (control.egress.check(&request.url))
-        .map_err(|error| ToolError::new(ToolErrorCode::DestinationRefused, error.to_string()))?;
-    let client = call.client(control, is_public)?;
+    check_destination(control, &request.url)?;
     let (budget, effect) = (control.budget.clone(), call.resolved.effect);
+    let client = client(control, call.reach.caller, call.account(is_public)?, effect).await?;
     Ok(Box::new(Upstream { client, budget, effect, request, decode }))
 }
 
@@ -80,32 +107,41 @@ impl Call<'_> {
         Ok(checked.await??)
     }
 
-    /// The guarded client, with the account's credential.
-    fn client(&self, control: &Control, is_public: bool) -> Result<Client, Refusal> {
-        let Resolved { app, effect, .. } = self.resolved;
-        let Some(account) = self.account else {
-            if app.needs_account && !is_public {
-                let message = format!(
-                    "{} needs an account, and has none. Ask a person to connect one: \
-                     tools.executor.accounts.create gives the link.",
-                    app.slug
-                );
-                return Err(ToolError::new(ToolErrorCode::ConnectionRejected, message).into());
-            }
-            return Ok(control.egress.client(None, *effect));
-        };
-        let provider = (self.reach.config.providers.get(&account.provider))
-            .ok_or_else(|| Fault(format!("the provider of {} is missing", account.id)))?;
-        let workspace = &self.reach.caller.workspace;
-        let credential =
-            edge_vault::open_credential(&control.credential_keys, workspace, account, provider)
-                .map_err(|cause| {
-                    let message =
-                        format!("The account {} cannot be opened: {cause}.", account.name);
-                    ToolError::new(ToolErrorCode::ConnectionRejected, message)
-                })?;
-        Ok(control.egress.client(Some(credential), *effect))
+    /// The account to send with, unless the app needs one and has none.
+    fn account(&self, is_public: bool) -> Result<Option<&AccountId>, ToolError> {
+        let app = self.resolved.app;
+        if self.account.is_none() && app.needs_account && !is_public {
+            let message = format!(
+                "{} needs an account, and has none. Ask a person to connect one: \
+                 tools.executor.accounts.create gives the link.",
+                app.slug
+            );
+            return Err(ToolError::new(ToolErrorCode::ConnectionRejected, message));
+        }
+        Ok(self.account.map(|account| &account.id))
     }
+}
+
+/// The guarded client, with the account's credential.
+pub(crate) async fn client(
+    control: &Control,
+    caller: &Caller,
+    account: Option<&AccountId>,
+    effect: Effect,
+) -> Result<Client, Refusal> {
+    let Some(id) = account else { return Ok(control.egress.client(None, effect)) };
+    let rejected = |message: String| ToolError::new(ToolErrorCode::ConnectionRejected, message);
+    let config = control.config(caller).await?;
+    let account =
+        config.accounts.get(id).ok_or_else(|| rejected("The account was removed.".into()))?;
+    let provider = (config.providers.get(&account.provider))
+        .ok_or_else(|| Fault(format!("the provider of {id} is missing")))?;
+    let credential =
+        edge_vault::open_credential(&control.credential_keys, &caller.workspace, account, provider)
+            .map_err(|cause| {
+                rejected(format!("The account {} cannot be opened: {cause}.", account.name))
+            })?;
+    Ok(control.egress.client(Some(credential), effect))
 }
 
 struct Builtin {
@@ -117,7 +153,7 @@ struct Builtin {
 
 #[async_trait(?Send)]
 impl Outbound for Builtin {
-    async fn send(self: Box<Self>) -> Sent {
+    async fn send(self: Box<Self>, _: Line<'_>) -> Sent {
         let reply = self.control.call_tool(&self.caller, &self.path, self.args).await;
         let outcome = match &reply.error {
             None => Outcome::Done,

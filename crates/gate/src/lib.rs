@@ -2,9 +2,14 @@
 
 mod arguments;
 mod check;
+mod directory;
 mod discover;
 mod dispatch;
+mod hub;
+mod mcp;
 mod resolve;
 mod upstream;
 
 pub use check::Gate;
+pub use directory::Tools;
+pub use hub::{Hub, Hubs, Order, Report};

@@ -1,13 +1,17 @@
 //! From the address that a caller typed to an app, a tool and an account.
 
+use std::rc::Rc;
+
 use edge_catalog::AppView;
-use edge_control::builtin;
+use edge_control::{Control, builtin};
 use edge_model::{
-    Account, Action, App, Caller, Config, Effect, Scope, SourceKind, ToolError, ToolErrorCode,
+    Account, Action, App, Caller, Config, Effect, Scope, SourceKind, Tool, ToolError, ToolErrorCode,
 };
 use edge_policy::Rules;
 use edge_ports::{Fault, VersionRef};
 use serde_json::json;
+
+use crate::check::Refusal;
 
 /// Reads back a result that was cut. It shows only what the caller's own toolkit could reach.
 const READ_RESULT: &str = "executor.runs.result";
@@ -30,6 +34,8 @@ pub(crate) struct Resolved<'a> {
     pub version: VersionRef,
     /// The account that a long address names.
     pub named: Option<(Scope, String)>,
+    /// Set for one of MCP's own reads, which no version stores.
+    protocol: Option<Rc<Tool>>,
 }
 
 pub(crate) fn label(account: &Account) -> String {
@@ -37,6 +43,10 @@ pub(crate) fn label(account: &Account) -> String {
 }
 
 impl<'a> Reach<'a> {
+    pub fn new(control: &'a Control, config: &'a Config, caller: &'a Caller) -> Self {
+        Self { caller, config, rules: Rules::new(config, caller), library: &control.library }
+    }
+
     pub fn app(&self, slug: &str) -> Option<&'a App> {
         if slug == builtin::SLUG {
             return Some(builtin::app());
@@ -44,29 +54,44 @@ impl<'a> Reach<'a> {
         self.config.apps.get(slug).filter(|app| app.scope.reaches(&app.owner, self.caller))
     }
 
+    pub fn apps(&self) -> impl Iterator<Item = &'a App> {
+        let slugs = self.config.apps.keys().map(String::as_str).chain([builtin::SLUG]);
+        slugs.filter_map(|slug| self.app(slug))
+    }
+
     /// The views of the caller's apps. One that cannot be read does not hide the others.
     pub async fn views(&self, wanted: impl Fn(&str) -> bool) -> Vec<AppView> {
-        let slugs = self.config.apps.keys().map(String::as_str).chain([builtin::SLUG]);
-        let apps = slugs.filter(|slug| wanted(slug)).filter_map(|slug| self.app(slug));
-        self.library.views(apps).await.into_iter().flatten().collect()
+        let apps = self.apps().filter(|app| wanted(&app.slug));
+        let (alike, varied): (Vec<_>, Vec<_>) = apps.partition(|app| app.catalogs.is_empty());
+        let mut views = self.library.views(alike).await;
+        for app in varied {
+            views.push(self.library.reach(self.config, self.caller, app).await);
+        }
+        views.into_iter().flatten().collect()
     }
 
     pub async fn resolve(&self, typed: &str) -> Result<Result<Resolved<'a>, ToolError>, Fault> {
         let (slug, rest) = typed.split_once('.').unwrap_or((typed, ""));
         let Some(app) = self.app(slug) else { return Ok(Err(self.not_found(typed).await)) };
-        let view = self.library.view(app).await?;
         // A real tool path wins over the long reading.
-        let readings = [Some((None, rest)), long_reading(rest)];
-        for (named, path) in readings.into_iter().flatten() {
+        for (named, path) in [Some((None, rest)), long_reading(rest)].into_iter().flatten() {
+            let view = match self.choose(app, named.as_ref()) {
+                Some(account) if named.is_some() => {
+                    self.library.view(&app.seen_by(Some(&account.id))).await?
+                }
+                _ => self.library.reach(self.config, self.caller, app).await?,
+            };
+            let resolved = |path: &str, effect, version, protocol| Resolved {
+                app,
+                address: format!("{slug}.{path}"),
+                path: path.to_owned(),
+                effect,
+                version,
+                named,
+                protocol,
+            };
             if let Some(entry) = view.find(path) {
-                return Ok(Ok(Resolved {
-                    app,
-                    address: format!("{slug}.{}", entry.path),
-                    path: entry.path.to_owned(),
-                    effect: entry.effect,
-                    version: entry.version.clone(),
-                    named,
-                }));
+                return Ok(Ok(resolved(entry.path, entry.effect, entry.version.clone(), None)));
             }
             if view.awaits_acceptance(path) {
                 let message = format!(
@@ -74,8 +99,52 @@ impl<'a> Reach<'a> {
                 );
                 return Ok(Err(ToolError::new(ToolErrorCode::ToolChanged, message)));
             }
+            if app.kind == SourceKind::Mcp
+                && let Some(tool) = edge_mcp_client::protocol_tool(path)
+            {
+                let version = VersionRef { app: app.id.clone(), version: app.version.clone() };
+                return Ok(Ok(resolved(path, tool.effect, version, Some(Rc::new(tool)))));
+            }
         }
         Ok(Err(self.not_found(typed).await))
+    }
+
+    pub async fn tool(&self, resolved: &Resolved<'_>) -> Result<Rc<Tool>, Fault> {
+        match &resolved.protocol {
+            Some(tool) => Ok(tool.clone()),
+            None => self.library.tool(&resolved.version, &resolved.path).await,
+        }
+    }
+
+    /// Refuses a tool that the caller has only through another account than this one.
+    pub async fn check_offered(
+        &self,
+        resolved: &Resolved<'_>,
+        account: Option<&Account>,
+    ) -> Result<(), Refusal> {
+        let Resolved { app, path, address, .. } = resolved;
+        let Some(account) =
+            account.filter(|_| !app.catalogs.is_empty() && resolved.protocol.is_none())
+        else {
+            return Ok(());
+        };
+        let view = self.library.view(&app.seen_by(Some(&account.id))).await?;
+        if view.find(path).is_some_and(|entry| *entry.version == resolved.version) {
+            return Ok(());
+        }
+        let mut suggestions = Vec::new();
+        for (other, _) in self.accounts(app) {
+            let view = self.library.view(&app.seen_by(Some(&other.id))).await?;
+            suggestions
+                .extend(view.find(path).map(|_| format!("{}.{}.{path}", app.slug, label(other))));
+        }
+        let message = format!(
+            "The account {} does not have {address}. Call {}.",
+            label(account),
+            suggestions.join(" or ")
+        );
+        let error = ToolError::new(ToolErrorCode::ToolNotFound, message);
+        Err(error.with_details(json!({ "suggestions": suggestions })).into())
     }
 
     async fn not_found(&self, typed: &str) -> ToolError {
@@ -93,25 +162,28 @@ impl<'a> Reach<'a> {
 
     /// The app's accounts that the caller may use, each with whether it is marked default.
     pub fn accounts(&self, app: &'a App) -> impl Iterator<Item = (&'a Account, bool)> {
-        let linked = (app.links.iter())
-            .filter_map(|link| Some((self.config.accounts.get(&link.account)?, link.default)));
-        linked.filter(|(account, _)| account.scope.reaches(&account.owner, self.caller))
+        self.config.linked(app, self.caller)
+    }
+
+    fn choose(&self, app: &'a App, named: Option<&(Scope, String)>) -> Option<&'a Account> {
+        let accounts: Vec<_> = self.accounts(app).collect();
+        let default_in = |scope| accounts.iter().find(|(a, default)| *default && a.scope == scope);
+        let chosen = match (named, accounts.as_slice()) {
+            (Some((scope, name)), _) => accounts
+                .iter()
+                .find(|(account, _)| account.scope == *scope && account.name == *name),
+            (None, [only]) => Some(only),
+            (None, _) => default_in(Scope::User).or_else(|| default_in(Scope::Org)),
+        };
+        chosen.map(|(account, _)| *account)
     }
 
     /// The account of a call. `None` when the app has none for this caller.
     pub fn account(&self, resolved: &Resolved<'a>) -> Result<Option<&'a Account>, ToolError> {
+        let chosen = self.choose(resolved.app, resolved.named.as_ref());
         let accounts: Vec<_> = self.accounts(resolved.app).collect();
-        let default_in = |scope| accounts.iter().find(|(a, default)| *default && a.scope == scope);
-        let chosen = match (&resolved.named, accounts.as_slice()) {
-            (Some((scope, name)), _) => accounts
-                .iter()
-                .find(|(account, _)| account.scope == *scope && account.name == *name),
-            (None, []) => return Ok(None),
-            (None, [only]) => Some(only),
-            (None, _) => default_in(Scope::User).or_else(|| default_in(Scope::Org)),
-        };
-        if let Some((account, _)) = chosen {
-            return Ok(Some(account));
+        if chosen.is_some() || (accounts.is_empty() && resolved.named.is_none()) {
+            return Ok(chosen);
         }
         let slug = &resolved.app.slug;
         let long = |(account, _): &(&Account, bool)| {

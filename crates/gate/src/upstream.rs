@@ -1,5 +1,6 @@
 //! Sends a call over HTTP, and judges what came of it.
 
+use std::pin::pin;
 use std::rc::Rc;
 
 use edge_budget::{Budget, Lease};
@@ -8,8 +9,9 @@ use edge_model::limits::UPSTREAM_BYTES;
 use edge_model::run::Outcome;
 use edge_model::{Effect, Reply, ToolError, ToolErrorCode};
 use edge_ports::{Http, HttpError, HttpRequest, HttpResponse, async_trait};
-use edge_runner::{Finished, Outbound, Sent};
+use edge_runner::{Finished, Line, Outbound, Sent};
 use futures::StreamExt;
+use futures::future::{Either, select};
 use http::HeaderMap;
 
 /// A body up to this size is read without asking the budget.
@@ -29,8 +31,24 @@ pub(crate) struct Upstream {
 
 #[async_trait(?Send)]
 impl Outbound for Upstream {
-    async fn send(self: Box<Self>) -> Sent {
-        let Self { client, budget, effect, request, decode } = *self;
+    async fn send(self: Box<Self>, line: Line<'_>) -> Sent {
+        // HTTP cannot take a write back, so its answer is always waited for.
+        if self.effect == Effect::Write {
+            return self.exchange().await;
+        }
+        match select(pin!(self.exchange()), line.unwanted).await {
+            Either::Left((sent, _)) => sent,
+            Either::Right(_) => Sent::Finished(unanswered(
+                HttpError::Broken("the run has ended".into()),
+                Effect::Read,
+            )),
+        }
+    }
+}
+
+impl Upstream {
+    async fn exchange(self) -> Sent {
+        let Self { client, budget, effect, request, decode } = self;
         let mut response = match client.send(request).await {
             Ok(response) => response,
             Err(error) => return Sent::Finished(unanswered(error, effect)),
@@ -120,7 +138,7 @@ fn judge_write(status: u16, mut reply: Reply) -> (Outcome, Reply) {
     }
 }
 
-fn unknown(mut reply: Reply) -> Reply {
+pub(crate) fn unknown(mut reply: Reply) -> Reply {
     if let Some(error) = &mut reply.error {
         error.code = ToolErrorCode::OutcomeUnknown;
         error.retryable = Some(false);

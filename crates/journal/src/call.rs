@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use edge_model::run::{Outcome, Question};
 use edge_model::{Effect, Millis};
+use edge_ports::Relay;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -83,6 +84,7 @@ pub struct Work {
     pub approved: Approved,
     /// The continuation of an upstream's question, and the answer to it.
     pub answer: Option<(Value, Answer)>,
+    pub relay: Option<Relay>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

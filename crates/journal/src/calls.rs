@@ -2,6 +2,7 @@
 
 use edge_model::run::{Outcome, Question};
 use edge_model::{Effect, Millis, Reply, ToolError, ToolErrorCode};
+use edge_ports::Program;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -30,6 +31,10 @@ impl Run {
                         Some(true) => Approved::ByPerson,
                     },
                     answer: call.continuation.clone().zip(call.answer.clone()),
+                    relay: match &self.began.program {
+                        Program::Call { relay, .. } => relay.clone(),
+                        Program::Code(_) => None,
+                    },
                 })
             })
             .collect();
@@ -45,6 +50,15 @@ impl Run {
     /// Whether any call has turned out to be a write.
     pub fn has_writes(&self) -> bool {
         self.calls.values().any(|call| call.is_write())
+    }
+
+    pub fn has_sent_writes(&self) -> bool {
+        self.calls.values().any(|call| call.is_sent_write())
+    }
+
+    /// The calls that ended while their upstreams waited for an answer, with their continuations.
+    pub fn take_abandoned(&mut self) -> Vec<(Target, Value)> {
+        std::mem::take(&mut self.abandoned)
     }
 
     pub fn is_sent_write(&self, id: u32) -> bool {
@@ -160,6 +174,9 @@ impl Run {
 
     fn drop_call(&mut self, id: u32, target: Option<Target>, now: Millis) {
         self.claimed.remove(&id);
+        let waiting = self.calls.get(&id).filter(|call| !matches!(call.state, CallState::Sent));
+        self.abandoned
+            .extend(waiting.and_then(|call| call.target.clone().zip(call.continuation.clone())));
         let outcome = if self.is_sent_write(id) { Outcome::Unknown } else { Outcome::Withdrawn };
         self.record(Entry::Settled { id, at: self.at(now), outcome, target, delivery: None });
     }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
-use edge_model::run::Decision;
+use edge_model::run::{Decision, RunErrorCode};
 use edge_model::{Millis, RunId};
 use edge_sandbox::Request;
 use serde_json::value::RawValue;
 
 use crate::call::{Call, CallState, Wait};
-use crate::{Began, Delivery, Ending, Entry};
+use crate::{Began, Delivery, Ending, Entry, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -46,6 +46,7 @@ pub struct Run {
     // The rest is lost in a crash.
     pub(crate) claimed: BTreeSet<u32>,
     pub(crate) unseen: VecDeque<Rc<Entry>>,
+    pub(crate) abandoned: Vec<(Target, serde_json::Value)>,
     unsaved: Vec<Rc<Entry>>,
 }
 
@@ -79,6 +80,7 @@ impl Run {
             emitted: Vec::new(),
             claimed: BTreeSet::new(),
             unseen: VecDeque::new(),
+            abandoned: Vec::new(),
             unsaved: Vec::new(),
         }
     }
@@ -93,6 +95,10 @@ impl Run {
 
     pub fn phase(&self) -> Phase {
         self.phase
+    }
+
+    pub fn was_cancelled(&self) -> bool {
+        matches!(&self.ending, Some(Ending::Failed(error)) if error.code == RunErrorCode::Cancelled)
     }
 
     /// How many entries the journal has.

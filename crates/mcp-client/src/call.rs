@@ -35,7 +35,7 @@ pub struct Line<'a> {
     pub cancelled: LocalBoxFuture<'a, ()>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Step {
     /// `outcome` is what to record if the call was a write.
     Done { reply: Reply, outcome: Outcome },
@@ -210,10 +210,10 @@ impl Attempt<'_> {
             if !first && channel.transport() != Transport::Stateless {
                 return Err(lost().into());
             }
-            if request.method == "server/discover" {
-                let introduction = serde_json::from_str(&channel.terms.introduction.to_string());
-                upstream.release(channel);
-                return Ok(Ok(introduction.unwrap_or_default()));
+            // 2026-07-28 has no such method: each request names its level.
+            if request.method == "logging/setLevel" && channel.transport() == Transport::Stateless {
+                upstream.log_level.replace(request.params.get("level"));
+                return Ok(Ok(Object::default()));
             }
             // A stream that died while idle would swallow a write's answer.
             let idle_stream = reused && channel.transport() == Transport::Sse;

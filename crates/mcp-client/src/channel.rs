@@ -38,8 +38,8 @@ pub struct Terms {
     pub session: Option<String>,
     /// What we declared in `initialize`.
     pub capabilities: Value,
-    /// The server's `serverInfo`, `capabilities` and `instructions`.
-    pub introduction: Value,
+    /// What the server calls itself.
+    pub title: Option<String>,
 }
 
 #[derive(Clone)]

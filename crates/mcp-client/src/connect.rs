@@ -15,8 +15,6 @@ use crate::flight::Flight;
 use crate::reply::rpc_error;
 use crate::upstream::Upstream;
 
-const INSTRUCTION_BYTES: usize = 16 * 1024;
-
 impl Upstream {
     /// Tries what worked last time, and then the other transports from newest to oldest.
     pub(crate) async fn connect(
@@ -33,7 +31,7 @@ impl Upstream {
                 version: (transport == Transport::Stateless).then(|| revision::MODERN.into()),
                 session: None,
                 capabilities: capabilities.clone(),
-                introduction: Value::Null,
+                title: None,
             };
             let channel = Channel::new(self.url.clone(), terms);
             let attempt = match transport {
@@ -80,7 +78,7 @@ impl Upstream {
             Ok(result) if lists_modern(result.get("supportedVersions").as_ref()) => result,
             _ => return Err(older()),
         };
-        let terms = Terms { introduction: introduction(&result), ..Terms::clone(&channel.terms) };
+        let terms = Terms { title: title(&result), ..Terms::clone(&channel.terms) };
         Ok(Channel { terms: Rc::new(terms), ..channel })
     }
 
@@ -103,7 +101,7 @@ impl Upstream {
         let terms = Terms {
             version: Some(version),
             session: session.filter(|_| channel.transport() == Transport::Streamable),
-            introduction: introduction(&result),
+            title: title(&result),
             ..Terms::clone(&channel.terms)
         };
         let channel = Channel { terms: Rc::new(terms), ..channel };
@@ -147,14 +145,9 @@ fn weight(failure: &Failure) -> u8 {
     }
 }
 
-fn introduction(result: &Object) -> Value {
-    let info = result.meta().get::<Value>(meta::SERVER_INFO).or_else(|| result.get("serverInfo"));
-    let field = |name| info.as_ref().and_then(|info| info.get(name)?.as_str());
-    let line = |name| field(name).map(|text| edge_payload::one_line(text, 200));
-    let instructions = result.get::<String>("instructions");
-    json!({
-        "serverInfo": {"name": line("name"), "title": line("title"), "version": line("version")},
-        "capabilities": result.get::<Value>("capabilities"),
-        "instructions": instructions.as_deref().map(|text| edge_payload::clip(text, INSTRUCTION_BYTES)),
-    })
+fn title(result: &Object) -> Option<String> {
+    let info =
+        result.meta().get::<Value>(meta::SERVER_INFO).or_else(|| result.get("serverInfo"))?;
+    let title = ["title", "name"].into_iter().find_map(|name| info.get(name)?.as_str())?;
+    Some(edge_payload::one_line(title, 200))
 }

@@ -10,7 +10,7 @@ mod connect;
 mod events;
 mod failure;
 mod flight;
-mod listen;
+
 mod question;
 mod reply;
 mod request;

@@ -11,9 +11,12 @@ use serde_json::{Map, Value, json};
 /// Starts the path of a tool that stands for one of the protocol's own reads.
 const PROTOCOL_PREFIX: &str = "mcp.";
 
-/// Each read, with its parameters and how many of them are required.
-const PROTOCOL_READS: [(&str, &str, &[(&str, &str)], usize); 7] = [
-    ("server/discover", "Get the server's name, capabilities and instructions", &[], 0),
+/// A method, its summary, its parameters with their types, and how many of them are required.
+type Read = (&'static str, &'static str, &'static [(&'static str, &'static str)], usize);
+const PROTOCOL_READS: [Read; 9] = [
+    ("logging/setLevel", "Set the least level of the server's logs", &[("level", "string")], 1),
+    ("resources/subscribe", "Subscribe to a resource", &[("uri", "string")], 1),
+    ("resources/unsubscribe", "End a subscription", &[("uri", "string")], 1),
     ("resources/list", "List the server's resources", &[("cursor", "string")], 0),
     (
         "resources/templates/list",

@@ -29,10 +29,12 @@ pub struct Upstream {
     pub(crate) clock: Rc<dyn Clock>,
     pub(crate) timeout: Millis,
     pub(crate) transport: Cell<Option<Transport>>,
-    channels: RefCell<Vec<Channel>>,
+    pub(crate) channels: RefCell<Vec<Channel>>,
     connecting: Mutex<()>,
     /// Calls whose stream stays open while their question waits, oldest first.
     pub(crate) parked: RefCell<VecDeque<Flight>>,
+    /// What a relayed 2025 client last asked for.
+    pub(crate) log_level: RefCell<Option<String>>,
     next_id: Cell<u64>,
 }
 
@@ -63,6 +65,7 @@ impl Upstream {
             channels: RefCell::default(),
             connecting: Mutex::new(()),
             parked: RefCell::default(),
+            log_level: RefCell::default(),
             next_id: Cell::new(u64::from(u32::from_le_bytes(start) >> 2) + 1),
         }
     }
@@ -180,8 +183,9 @@ impl Upstream {
             fields.set(meta::PROTOCOL_VERSION, revision::MODERN);
             fields.set(meta::CLIENT_CAPABILITIES, &capabilities);
             fields.set(meta::CLIENT_INFO, &implementation());
-            if let Some(level) = relay.and_then(|relay| relay.log_level.as_ref()) {
-                fields.set(meta::LOG_LEVEL, level);
+            let level = |relay: &Relay| relay.log_level.clone().or(self.log_level.borrow().clone());
+            if let Some(level) = relay.and_then(level) {
+                fields.set(meta::LOG_LEVEL, &level);
             }
             mirrored = request.headers();
             mirrored.insert(headers::METHOD, headers::encode(method));

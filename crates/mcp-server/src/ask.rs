@@ -1,7 +1,7 @@
 //! Puts a pause to the client's own prompt: as `input_required` in 2026-07-28 (Multi Round-Trip
 //! Requests), and as a request on the response's stream before that.
 
-use edge_mcp_wire::{Message, Object, RpcError, headers};
+use edge_mcp_wire::{Message, Object, RpcError, headers, raw};
 use edge_model::run::Approval;
 use edge_model::{Millis, canonical_digest};
 use edge_ports::{Fault, Resume, ResumeAction};
@@ -15,6 +15,8 @@ use crate::pause;
 const KEY: &str = "approval";
 /// Starts the id of a request to a 2025 client. The pause's handle follows.
 const ID_PREFIX: &str = "approval:";
+/// The same for an upstream's request. The handle and the request's key follow.
+const RELAY_PREFIX: &str = "relay:";
 
 /// A prompt, which is also the `requestState` that remembers it. The handle works once, since a
 /// repeated `resume` decides nothing.
@@ -22,8 +24,10 @@ const ID_PREFIX: &str = "approval:";
 pub struct Ask {
     handle: String,
     expires_at: Millis,
-    /// The params of `elicitation/create`.
-    params: Object,
+    /// Each `{method, params}`, by its key.
+    requests: Object,
+    /// They are an upstream's own, and the answers go back to it.
+    relayed: bool,
 }
 
 pub enum Retry {
@@ -34,6 +38,18 @@ pub enum Retry {
 impl Ask {
     /// The prompt for a pause, if this client has one and may answer any of it.
     pub fn new(exchange: &Exchange, pending: &[Approval]) -> Option<Self> {
+        let theirs = |approval: &Approval| {
+            Some(Self {
+                handle: approval.execution_id.clone(),
+                expires_at: approval.expires_at,
+                requests: Object::parse(&raw(approval.question.as_ref()?.requests.as_ref()?))
+                    .ok()?,
+                relayed: true,
+            })
+        };
+        if let Some(ask) = pending.iter().find_map(theirs).filter(|_| exchange.post.relays) {
+            return Some(ask);
+        }
         if !exchange.prompts() {
             return None;
         }
@@ -44,9 +60,6 @@ impl Ask {
         match question.and_then(|question| question.url.as_ref()) {
             Some(url) if exchange.client.capabilities.opens_urls() => {
                 params = params.with("mode", "url").with("url", url);
-                if !exchange.client.is_modern() {
-                    params.set("elicitationId", &first.id);
-                }
             }
             _ => {
                 let no_fields = json!({"type": "object", "properties": {}});
@@ -54,28 +67,48 @@ impl Ask {
                 params.set("requestedSchema", schema.unwrap_or(&no_fields));
             }
         }
-        Some(Self { handle: first.execution_id.clone(), expires_at: first.expires_at, params })
+        let request =
+            Object::default().with("method", "elicitation/create").with("params", &params);
+        let requests = Object::default().with(KEY, &request);
+        Some(Self {
+            handle: first.execution_id.clone(),
+            expires_at: first.expires_at,
+            requests,
+            relayed: false,
+        })
     }
 
     pub fn handle(&self) -> &str {
         &self.handle
     }
 
+    /// Sends the first request. The run asks the others in later pauses.
     pub fn send(&self, exchange: &Exchange) {
+        let Some(key) = self.requests.keys().next() else { return };
+        let (request, handle) =
+            (self.requests.get::<Object>(key).unwrap_or_default(), &self.handle);
+        let id = if self.relayed {
+            format!("{RELAY_PREFIX}{handle}:{key}")
+        } else {
+            format!("{ID_PREFIX}{handle}")
+        };
+        let mut params: Object = request.get("params").unwrap_or_default();
+        if params.has("url") && !params.has("elicitationId") {
+            params.set("elicitationId", handle);
+        }
         exchange.say(&Message::Request {
-            id: format!("{ID_PREFIX}{}", self.handle).into(),
-            method: "elicitation/create".into(),
-            params: self.params.clone(),
+            id: id.into(),
+            method: request.get("method").unwrap_or_default(),
+            params,
         });
     }
 
     pub fn input_required(&self, exchange: &Exchange) -> Result<Object, Fault> {
         let state = exchange.host().seal(&identity(exchange), &serde_json::to_string(self)?)?;
-        let request =
-            Object::default().with("method", "elicitation/create").with("params", &self.params);
+
         Ok(Object::default()
             .with("resultType", "input_required")
-            .with("inputRequests", &Object::default().with(KEY, &request))
+            .with("inputRequests", &self.requests)
             .with("requestState", &state))
     }
 
@@ -96,7 +129,12 @@ impl Ask {
             return Err(RpcError::invalid_params("`requestState` has expired."));
         }
         let responses = exchange.params.get::<Object>("inputResponses").unwrap_or_default();
-        let resume = responses.get(KEY).and_then(|result| decision(&ask.handle, &result));
+        let resume = if ask.relayed {
+            let is_answered = ask.requests.keys().any(|key| responses.get::<Object>(key).is_some());
+            is_answered.then(|| relayed(&ask.handle, &responses))
+        } else {
+            responses.get(KEY).and_then(|result| decision(&ask.handle, &result))
+        };
         Ok(Some(resume.map_or(Retry::Unanswered(ask), Retry::Answered)))
     }
 }
@@ -108,6 +146,11 @@ fn identity(exchange: &Exchange) -> String {
     let arguments = exchange.params.get::<Value>("arguments").unwrap_or_else(|| json!({}));
     let request = canonical_digest(&(exchange.method, name, arguments)).unwrap_or_default();
     format!("request-state/1/{}/{}/{request}", caller.workspace, caller.credential)
+}
+
+fn relayed(handle: &str, responses: &Object) -> Resume {
+    let content = serde_json::from_str(raw(responses).get()).ok();
+    Resume { execution_id: handle.to_owned(), action: Some(ResumeAction::Accept), content }
 }
 
 fn decision(handle: &str, result: &Object) -> Option<Resume> {
@@ -124,15 +167,21 @@ pub async fn answered(
     id: &Value,
     outcome: Result<Object, RpcError>,
 ) -> Result<(), Fault> {
-    let handle = id.as_str().and_then(|id| id.strip_prefix(ID_PREFIX));
-    let Some(handle) = handle.filter(|_| post.endpoint.elicitation == ElicitationMode::Native)
-    else {
+    let (id, sessions) = (id.as_str().unwrap_or_default(), post.host.sessions());
+    let is_native = post.endpoint.elicitation == ElicitationMode::Native;
+    let (handle, resume) = if let Some(handle) = id.strip_prefix(ID_PREFIX).filter(|_| is_native) {
+        (handle, outcome.ok().and_then(|result| decision(handle, &result)))
+    } else if let Some((handle, key)) =
+        id.strip_prefix(RELAY_PREFIX).and_then(|id| id.split_once(':')).filter(|_| post.relays)
+    {
+        (handle, outcome.ok().map(|result| relayed(handle, &Object::default().with(key, &result))))
+    } else {
         return Ok(());
     };
-    let resume = outcome.ok().and_then(|result| decision(handle, &result)).unwrap_or(Resume {
+    let resume = resume.unwrap_or(Resume {
         execution_id: handle.to_owned(),
         action: Some(ResumeAction::Decline),
         content: None,
     });
-    post.host.sessions().resume(&post.caller, &resume).await.map(drop)
+    sessions.resume(&post.caller, &resume, &drop).await.map(drop)
 }

@@ -29,6 +29,17 @@ impl Capabilities {
         Self(letters.map(|(letter, _)| letter).collect())
     }
 
+    /// In the protocol's own form.
+    pub fn declared(&self) -> Value {
+        let mut declared = json!({});
+        for (_, pointer) in CAPABILITIES.iter().filter(|(letter, _)| self.0.contains(*letter)) {
+            pointer.split('/').skip(1).try_fold(&mut declared, |parent, name| {
+                Some(parent.as_object_mut()?.entry(name).or_insert(json!({})))
+            });
+        }
+        declared
+    }
+
     pub fn shows_forms(&self) -> bool {
         self.0.contains('f')
     }

@@ -5,8 +5,9 @@ use edge_ports::Fault;
 use serde_json::{Value, json};
 
 use crate::client::{self, Client, Session};
+use crate::endpoint::Surface;
 use crate::exchange::{Exchange, Outgoing, Post};
-use crate::{ask, code};
+use crate::{ask, code, direct};
 
 /// The tools for programs change only with a release.
 const LIST_TTL_MS: u32 = 300_000;
@@ -40,7 +41,16 @@ pub async fn handle(post: &Post, message: Result<Message, Malformed>) {
     match message {
         Err(Malformed { id, error }) => answer(post, 400, id, Err(error), None),
         Ok(Message::Request { id, method, params }) => request(post, id, &method, params).await,
-        Ok(Message::Notification { .. }) => {}
+        Ok(Message::Notification { method, params }) => {
+            let cancelled =
+                params.get::<Value>("requestId").filter(|_| method == "notifications/cancelled");
+            if let Some((session, id)) = Session::of(&post.headers).zip(cancelled)
+                && let Err(fault) =
+                    post.host.sessions().withdraw(&post.caller, &session.request_name(&id)).await
+            {
+                post.host.report(&fault);
+            }
+        }
         Ok(Message::Response { id, outcome }) => {
             if let Err(fault) = ask::answered(post, &id, outcome).await {
                 post.host.report(&fault);
@@ -66,7 +76,7 @@ fn answer(
 async fn request(post: &Post, id: Value, method: &str, params: Object) {
     if method == "initialize" && !client::is_modern(&post.headers, method, &params) {
         let session = Session::begin(&params, post.host.random());
-        let result = introduction()
+        let result = introduction(post)
             .with("protocolVersion", session.version)
             .with("serverInfo", &implementation());
         return answer(post, 200, id, Ok(result), Some(session.id()));
@@ -77,7 +87,7 @@ async fn request(post: &Post, id: Value, method: &str, params: Object) {
     };
     let modern = client.is_modern();
     let outcome = match run(&Exchange::new(post, client, &id, method, params)).await {
-        Ok(result) if modern => Ok(stamp(method, result)),
+        Ok(result) if modern => Ok(stamp(post, method, result)),
         Ok(result) => Ok(result),
         Err(Failure::Rpc(error)) => Err(error),
         Err(Failure::Gone) => return,
@@ -97,29 +107,43 @@ async fn request(post: &Post, id: Value, method: &str, params: Object) {
 
 async fn run(exchange: &Exchange<'_>) -> Result<Object, Failure> {
     match (exchange.method, exchange.client.is_modern()) {
-        ("server/discover", true) => Ok(introduction().with("supportedVersions", &revision::all())),
+        ("server/discover", true) => {
+            Ok(introduction(exchange.post).with("supportedVersions", &revision::all()))
+        }
         ("ping", false) => Ok(Object::default()),
+        _ if exchange.post.endpoint.surface != Surface::Code => direct::serve(exchange).await,
         ("tools/list", _) => Ok(code::list(exchange)),
         ("tools/call", _) => code::call(exchange).await,
         (method, _) => Err(RpcError::method_not_found(method).into()),
     }
 }
 
-fn introduction() -> Object {
-    Object::default()
-        .with("capabilities", &json!({"tools": {}}))
-        .with("instructions", code::INSTRUCTIONS)
+fn introduction(post: &Post) -> Object {
+    let only_tools = Object::default().with("capabilities", &json!({"tools": {}}));
+    match post.endpoint.surface {
+        Surface::Code => only_tools.with("instructions", code::INSTRUCTIONS),
+        // Whether the server has these is not stored. One that does not has empty lists.
+        Surface::App(_) if post.relays => Object::default().with(
+            "capabilities",
+            &json!({
+            "tools": {}, "prompts": {}, "resources": {}, "completions": {}, "logging": {},
+            }),
+        ),
+        Surface::App(_) | Surface::Direct => only_tools,
+    }
 }
 
 /// Adds what 2026-07-28 asks of every result, and of those that can be cached.
-fn stamp(method: &str, mut result: Object) -> Object {
+fn stamp(post: &Post, method: &str, mut result: Object) -> Object {
     let fields = result.meta().with(meta::SERVER_INFO, &implementation());
     result.set("_meta", &fields);
     if result.has("resultType") {
         return result;
     }
-    if method == "server/discover" || method.ends_with("/list") {
-        result = result.with("ttlMs", &LIST_TTL_MS).with("cacheScope", "private");
+    if method == "server/discover" || method == "resources/read" || method.ends_with("/list") {
+        let own = if post.endpoint.surface == Surface::Code { LIST_TTL_MS } else { 0 };
+        let lifetime = result.get::<u32>("ttlMs").unwrap_or(own);
+        result = result.with("ttlMs", &lifetime).with("cacheScope", "private");
     }
     result.with("resultType", "complete")
 }

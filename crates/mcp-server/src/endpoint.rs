@@ -1,5 +1,6 @@
 //! What a URL under `/mcp` selects.
 
+use edge_model::limits::{ARGUMENT_BYTES, MIB};
 use http::Uri;
 use percent_encoding::percent_decode_str;
 
@@ -16,8 +17,20 @@ pub enum ElicitationMode {
     Native,
 }
 
+/// Which tools are offered.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Surface {
+    /// `execute` and its companions.
+    Code,
+    /// Each of the caller's tools.
+    Direct,
+    /// One app, under its source's own names.
+    App(String),
+}
+
 #[derive(Debug, Clone)]
 pub struct Endpoint {
+    pub surface: Surface,
     pub toolkit: Option<String>,
     pub elicitation: ElicitationMode,
 }
@@ -26,11 +39,18 @@ impl Endpoint {
     pub fn parse(uri: &Uri) -> Result<Self, Refusal> {
         let segments: Vec<&str> = uri.path().split('/').filter(|part| !part.is_empty()).collect();
         let slug = |segment: &str| percent_decode_str(segment).decode_utf8_lossy().into_owned();
-        let toolkit = match segments.as_slice() {
-            ["mcp"] => None,
-            ["mcp", "toolkits", toolkit] => Some(slug(toolkit)),
+        let surface = match option(uri, "mode").as_deref() {
+            None | Some("code") => Surface::Code,
+            Some("direct") => Surface::Direct,
+            Some(_) => return Err(Refusal::new(400, "`mode` is code or direct.")),
+        };
+        let (surface, toolkit) = match segments.as_slice() {
+            ["mcp"] => (surface, None),
+            ["mcp", "toolkits", toolkit] => (surface, Some(slug(toolkit))),
+            ["mcp", "apps", app] => (Surface::App(slug(app)), None),
             _ => {
-                let message = "No MCP endpoint is here. Use /mcp or /mcp/toolkits/{slug}.";
+                let message =
+                    "No MCP endpoint is here. Use /mcp, /mcp/toolkits/{slug} or /mcp/apps/{slug}.";
                 return Err(Refusal::new(404, message));
             }
         };
@@ -42,12 +62,13 @@ impl Endpoint {
                 return Err(Refusal::new(400, "`elicitation_mode` is model, browser or native."));
             }
         };
-        Ok(Self { toolkit, elicitation })
+        Ok(Self { surface, toolkit, elicitation })
     }
 
-    /// The most that a request's body may hold: the largest program, every byte of it escaped.
+    /// The most that a request's body may hold: the largest program with every byte of it
+    /// escaped, or the largest arguments.
     pub fn body_limit(&self) -> usize {
-        2 * edge_model::limits::MIB
+        if self.surface == Surface::Code { 2 * MIB } else { ARGUMENT_BYTES }
     }
 }
 

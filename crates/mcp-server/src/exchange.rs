@@ -19,6 +19,8 @@ use crate::endpoint::Endpoint;
 /// The runtime notices that a client has left only when it next writes to it. So a request whose
 /// retry must find its run is written to this often. Quick runs end before the first probe.
 const FIRST_PROBE: Millis = 50;
+/// A read is probed only so that its upstream can be told to stop.
+const FIRST_READ_PROBE: Millis = 1_000;
 const PROBE: Millis = 100;
 /// How long the runtime gets to report that a probe found no one.
 const PROBE_ECHO: Millis = 4;
@@ -55,6 +57,8 @@ pub struct Post {
     pub host: Rc<dyn Host>,
     pub caller: Caller,
     pub endpoint: Endpoint,
+    /// Whether the endpoint passes an MCP server through.
+    pub relays: bool,
     pub headers: HeaderMap,
     pub outlet: UnboundedSender<Outgoing>,
     pub closed: Shared<LocalBoxFuture<'static, ()>>,
@@ -77,7 +81,8 @@ pub struct Exchange<'a> {
     progress: Cell<Option<f64>>,
     /// Whether the response has begun.
     begun: Cell<bool>,
-    probing: Cell<bool>,
+    /// How long until the first probe, if there is to be one.
+    probing: Cell<Option<Millis>>,
 }
 
 impl<'a> Exchange<'a> {
@@ -110,21 +115,23 @@ impl<'a> Exchange<'a> {
     }
 
     /// From now on, finds out quickly when the client has left.
-    pub fn start_probing(&self) {
-        self.probing.set(true);
+    pub fn start_probing(&self, may_write: bool) {
+        self.probing.set(Some(if may_write { FIRST_PROBE } else { FIRST_READ_PROBE }));
     }
 
     /// Probes once more, since a client can leave between the last probe and the answer. Probing
     /// after the answer would mistake a client that has read it and closed for one that left.
     pub async fn last_probe(&self) {
-        if self.probing.get() && self.begun.get() {
+        if self.probing.get().is_some() && self.begun.get() {
             self.fill();
             self.host().clock().sleep(PROBE_ECHO).await;
         }
     }
 
     fn fill(&self) {
-        let speaks = self.progress_token.is_some() || (self.prompts() && !self.client.is_modern());
+        let speaks = self.progress_token.is_some()
+            || (self.post.relays && self.client.streams)
+            || (self.prompts() && !self.client.is_modern());
         self.begun.set(true);
         self.post.send(Outgoing::Filler { events: speaks });
     }
@@ -132,10 +139,10 @@ impl<'a> Exchange<'a> {
     /// Waits for `work`, and meanwhile shows the client that its request is alive.
     pub async fn patiently<T>(&self, doing: &str, work: impl Future<Output = T>) -> T {
         let (mut pause, interval) = match (self.probing.get(), self.begun.get()) {
-            (true, false) => (FIRST_PROBE, PROBE),
-            (true, true) => (PROBE, PROBE),
-            (false, false) if self.progress_token.is_none() => return work.await,
-            (false, _) => (HEARTBEAT, HEARTBEAT),
+            (Some(first), false) => (first, PROBE),
+            (Some(_), true) => (PROBE, PROBE),
+            (None, false) if self.progress_token.is_none() => return work.await,
+            (None, _) => (HEARTBEAT, HEARTBEAT),
         };
         let mut work = pin!(work);
         let mut quiet = 0;
@@ -150,6 +157,28 @@ impl<'a> Exchange<'a> {
             } else {
                 self.fill();
             }
+        }
+    }
+
+    /// Passes on what an upstream says during a call: its progress, and to a relayed client the rest.
+    pub fn hear(&self, notice: Value) {
+        let Ok(notice) = serde_json::from_value::<Object>(notice) else { return };
+        let (Some(method), Some(params)) =
+            (notice.get::<String>("method"), notice.get::<Object>("params"))
+        else {
+            return;
+        };
+        let wants_logs = !self.client.is_modern() || self.params.meta().has(meta::LOG_LEVEL);
+        let is_wanted = match method.as_str() {
+            "notifications/progress" => return self.report_progress(params),
+            "notifications/message" => wants_logs,
+            "notifications/resources/updated" | "notifications/elicitation/complete" => {
+                !self.client.is_modern()
+            }
+            _ => false,
+        };
+        if is_wanted && self.post.relays {
+            self.say(&Message::Notification { method, params });
         }
     }
 

@@ -10,7 +10,7 @@ use futures::future::{Either, select};
 
 use crate::ask::{Ask, Retry};
 use crate::dispatch::Failure;
-use crate::endpoint::ElicitationMode;
+use crate::endpoint::{ElicitationMode, Surface};
 use crate::exchange::Exchange;
 
 /// How long a 2025 stream stays open for a prompt. A later answer still reaches the run.
@@ -23,6 +23,10 @@ pub enum Stop {
 }
 
 impl Stop {
+    fn is_paused(&self) -> bool {
+        matches!(self, Self::At(Ok(RunState { progress: Progress::Paused(_), .. })))
+    }
+
     /// Whether the run is over and wrote nothing, so that repeating it is harmless.
     fn left_no_mark(&self) -> bool {
         match self {
@@ -48,13 +52,15 @@ impl Exchange<'_> {
         }
         let named = self.client.session.as_ref().map(|session| session.request_name(self.id));
         let request = format!("{}{}", named.unwrap_or_default(), self.host().random().id("req"));
-        if key.is_none() && !read_only {
-            self.start_probing();
+        let is_direct = matches!(program, Program::Call { .. });
+        if key.is_none() && (is_direct || !read_only) {
+            self.start_probing(!read_only);
         }
         let execute = Execute { program, key, read_only, request };
         let sessions = self.host().sessions();
         let work = pin!(async {
-            let run = sessions.execute(self.caller(), &execute);
+            let hear = |notice| self.hear(notice);
+            let run = sessions.execute(self.caller(), &execute, &hear);
             let stop = self.follow(self.patiently("Running", run).await?).await?;
             if !stop.left_no_mark() {
                 self.last_probe().await;
@@ -62,11 +68,13 @@ impl Exchange<'_> {
             Ok::<_, Fault>(stop)
         });
         let outcome = match select(self.post.closed.clone(), work).await {
+            // The client of a direct call that waits for approval comes back by repeating it.
+            Either::Right((Ok(stop), _)) if is_direct && stop.is_paused() => Ok(stop),
             Either::Right((Ok(stop), _)) if !self.post.outlet.is_closed() => return Ok(stop),
             Either::Right((Err(fault), _)) => Err(fault.into()),
             _ => Err(Failure::Gone),
         };
-        // Either way the client never learns of its run, and will send the request again.
+        // The client never learns how its run ends, and will send the request again.
         sessions.disconnected(self.caller(), &execute).await?;
         outcome
     }
@@ -115,6 +123,16 @@ impl Exchange<'_> {
 
     async fn follow(&self, mut answer: Answer) -> Result<Stop, Fault> {
         loop {
+            // A client that called an ordinary tool expects its result, and an upstream's time is limited.
+            if let Ok(RunState { progress: Progress::Running, execution_id, .. }) = &answer
+                && self.post.endpoint.surface != Surface::Code
+                && !self.post.outlet.is_closed()
+            {
+                let wait =
+                    Resume { execution_id: execution_id.clone(), action: None, content: None };
+                answer = self.send_resume("Running", &wait).await?;
+                continue;
+            }
             let Ok(RunState { progress: Progress::Paused(pending), .. }) = &answer else {
                 return Ok(Stop::At(answer));
             };
@@ -145,7 +163,8 @@ impl Exchange<'_> {
     }
 
     async fn send_resume(&self, doing: &str, resume: &Resume) -> Result<Answer, Fault> {
-        self.patiently(doing, self.host().sessions().resume(self.caller(), resume)).await
+        let hear = |notice| self.hear(notice);
+        self.patiently(doing, self.host().sessions().resume(self.caller(), resume, &hear)).await
     }
 
     /// A run's pending approvals, without waiting and without deciding them.

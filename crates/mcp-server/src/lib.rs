@@ -8,6 +8,7 @@ mod ask;
 mod client;
 mod code;
 mod content;
+mod direct;
 mod dispatch;
 mod endpoint;
 mod exchange;
@@ -20,7 +21,7 @@ mod transport;
 use std::rc::Rc;
 
 use edge_model::{Caller, Config};
-use edge_ports::{Clock, Fault, Random, Sessions, async_trait};
+use edge_ports::{Clock, Directory, Fault, Random, Sessions, async_trait};
 use futures::future::LocalBoxFuture;
 
 pub use transport::{Incoming, Payload, serve};
@@ -29,6 +30,7 @@ pub use transport::{Incoming, Payload, serve};
 #[async_trait(?Send)]
 pub trait Host {
     fn sessions(&self) -> &dyn Sessions;
+    fn directory(&self) -> &dyn Directory;
     fn clock(&self) -> &dyn Clock;
     fn random(&self) -> &dyn Random;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::content::cut;
-use crate::endpoint::ElicitationMode;
+use crate::endpoint::{ElicitationMode, Surface};
 use crate::exchange::Exchange;
 
 /// However many calls wait, each one's arguments get this much room.
@@ -112,7 +112,12 @@ impl<'a> Pause<'a> {
              {origin}/api/v1/approvals/{{id}} with {{\"decision\":\"accept\"}} or \"decline\""
         );
         let resume = format!("resume({{\"executionId\":{}", raw(handle));
-        let instructions = if status == RunStatus::UserApprovalRequired {
+        let instructions = if matches!(exchange.post.endpoint.surface, Surface::App(_)) {
+            format!(
+                "Ask the user to {by_person}. Then repeat this call with the same arguments to get \
+                 its result: it will not be sent twice."
+            )
+        } else if status == RunStatus::UserApprovalRequired {
             format!(
                 "Only a person can approve this. Ask the user to {by_person}. Then call \
                  {resume}}}) to wait for the result. Do not start the same work again."

@@ -42,6 +42,15 @@ pub fn tool_result(content: &[Block], structured: &impl Serialize, is_error: boo
 }
 
 pub fn state(exchange: &Exchange, state: &RunState) -> Object {
+    let (structured, emitted) = structure(exchange, state);
+    structured.into_result(emitted)
+}
+
+pub fn text(exchange: &Exchange, state: &RunState) -> String {
+    structure(exchange, state).0.text()
+}
+
+fn structure<'a>(exchange: &Exchange, state: &'a RunState) -> (Structured<'a>, Vec<Block>) {
     let handle = &state.execution_id;
     let mut status = state.progress.status();
     let detail = match &state.progress {
@@ -75,7 +84,7 @@ pub fn state(exchange: &Exchange, state: &RunState) -> Object {
         writes: &state.writes,
         emitted: emitted.iter().map(Block::summary).collect(),
     };
-    structured.into_result(emitted)
+    (structured, emitted)
 }
 
 /// The result of a request that started or reached no run.

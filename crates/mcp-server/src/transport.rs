@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use edge_mcp_wire::{Malformed, Message, RpcError, headers, revision};
 use edge_model::limits::MIB;
-use edge_model::{Actor, Caller};
-use edge_ports::Body;
+use edge_model::{Actor, Caller, SourceKind};
+use edge_ports::{Body, Fault};
 use futures::channel::mpsc::{self, UnboundedReceiver};
 use futures::future::{LocalBoxFuture, join_all};
 use futures::stream::{self, LocalBoxStream};
@@ -16,7 +16,7 @@ use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, Uri};
 use serde_json::Value;
 
 use crate::client::{Session, legacy_version};
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Surface};
 use crate::exchange::{Outgoing, Post};
 use crate::{Host, dispatch, origin};
 
@@ -73,13 +73,21 @@ async fn receive(host: Rc<dyn Host>, incoming: Incoming) -> Result<Response<Payl
     }
     caller.actor = Actor::Agent;
     narrow(host.as_ref(), &endpoint, &mut caller).await?;
+    let relays = relays(host.as_ref(), &endpoint, &caller).await?;
     let messages = read(&headers, body, endpoint.body_limit()).await?;
     let (messages, batch) = parse(&messages, &headers)?;
 
     let expected = messages.iter().filter(|message| wants_answer(message)).count();
     let (outlet, outgoing) = mpsc::unbounded();
-    let post =
-        Post { host: Rc::clone(&host), caller, endpoint, headers, outlet, closed: closed.shared() };
+    let post = Post {
+        host: Rc::clone(&host),
+        caller,
+        endpoint,
+        relays,
+        headers,
+        outlet,
+        closed: closed.shared(),
+    };
     host.spawn(Box::pin(async move {
         join_all(messages.into_iter().map(|message| dispatch::handle(&post, message))).await;
     }));
@@ -89,10 +97,7 @@ async fn receive(host: Rc<dyn Host>, incoming: Incoming) -> Result<Response<Payl
 /// Adds the path's toolkit to those of the caller's credential.
 async fn narrow(host: &dyn Host, endpoint: &Endpoint, caller: &mut Caller) -> Result<(), Refusal> {
     let Some(slug) = &endpoint.toolkit else { return Ok(()) };
-    let config = host.config(caller).await.map_err(|fault| {
-        host.report(&fault);
-        Refusal { status: 500, error: dispatch::internal_error() }
-    })?;
+    let config = host.config(caller).await.map_err(|fault| internal(host, &fault))?;
     if !config.toolkits.contains_key(slug) {
         return Err(Refusal::new(404, format!("There is no toolkit {slug:?}.")));
     }
@@ -100,6 +105,20 @@ async fn narrow(host: &dyn Host, endpoint: &Endpoint, caller: &mut Caller) -> Re
         caller.toolkits.push(slug.clone());
     }
     Ok(())
+}
+
+/// Whether the endpoint passes an MCP server through.
+async fn relays(host: &dyn Host, endpoint: &Endpoint, caller: &Caller) -> Result<bool, Refusal> {
+    let Surface::App(slug) = &endpoint.surface else { return Ok(false) };
+    let apps = host.directory().apps(caller).await.map_err(|fault| internal(host, &fault))?;
+    let kind =
+        apps.get(slug).ok_or_else(|| Refusal::new(404, format!("There is no app {slug:?}.")))?;
+    Ok(*kind == SourceKind::Mcp)
+}
+
+fn internal(host: &dyn Host, fault: &Fault) -> Refusal {
+    host.report(fault);
+    Refusal { status: 500, error: dispatch::internal_error() }
 }
 
 async fn read(headers: &HeaderMap, mut body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {

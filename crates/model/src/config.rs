@@ -1,5 +1,6 @@
 //! A workspace's configuration at one revision: all that the gate needs to decide on a call.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -69,6 +70,24 @@ pub struct App {
     /// False when calls may go out with no account.
     pub needs_account: bool,
     pub links: Vec<Link>,
+    /// The linked accounts to which an MCP server shows other tools than the app's own.
+    pub catalogs: BTreeMap<AccountId, Catalog>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Catalog {
+    pub version: VersionId,
+    pub held: BTreeMap<String, Held>,
+}
+
+impl App {
+    /// The app with the tools that `account` has.
+    pub fn seen_by(&self, account: Option<&AccountId>) -> Cow<'_, Self> {
+        match account.and_then(|account| self.catalogs.get(account)).cloned() {
+            Some(Catalog { version, held }) => Cow::Owned(Self { version, held, ..self.clone() }),
+            None => Cow::Borrowed(self),
+        }
+    }
 }
 
 /// A change to a tool that no person has accepted yet.
@@ -124,4 +143,17 @@ pub struct Policy {
 pub struct Toolkit {
     pub slug: String,
     pub patterns: Vec<String>,
+}
+
+impl Config {
+    /// The app's accounts that the caller may use, each with whether it is marked default.
+    pub fn linked<'a>(
+        &'a self,
+        app: &'a App,
+        caller: &Caller,
+    ) -> impl Iterator<Item = (&'a Account, bool)> {
+        let linked = (app.links.iter())
+            .filter_map(|link| Some((self.accounts.get(&link.account)?, link.default)));
+        linked.filter(|(account, _)| account.scope.reaches(&account.owner, caller))
+    }
 }

@@ -15,7 +15,9 @@ mod source;
 mod tool;
 
 pub use caller::{Actor, Caller, Role};
-pub use config::{Account, Action, App, Config, Held, Link, Policy, Scope, SourceKind, Toolkit};
+pub use config::{
+    Account, Action, App, Catalog, Config, Held, Link, Policy, Scope, SourceKind, Toolkit,
+};
 pub use definitions::{DEFINITION_PREFIX, Definitions};
 pub use digest::{canonical_digest, sha256_hex};
 pub use ids::{

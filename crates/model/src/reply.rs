@@ -76,7 +76,7 @@ pub struct HttpInfo {
 }
 
 /// `data` stays JSON text, so that a large response is never built as a tree in the Worker.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Reply {
     pub ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,5 +1,6 @@
 //! The ports on Cloudflare Workers.
 
+pub mod conversation;
 mod d1;
 mod fetch;
 mod guests;

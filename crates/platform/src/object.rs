@@ -4,7 +4,7 @@ use edge_ports::Fault;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
-use worker::{ObjectNamespace, Request, Response};
+use worker::{ObjectNamespace, Request, Response, web_sys};
 
 use crate::js::{self, fault};
 
@@ -20,11 +20,22 @@ extern "C" {
 }
 
 pub async fn call(namespace: &ObjectNamespace, name: &str, body: &[u8]) -> Result<Vec<u8>, Fault> {
+    read(post(namespace, name, "/", body).await?).await
+}
+
+pub(crate) async fn post(
+    namespace: &ObjectNamespace,
+    name: &str,
+    path: &str,
+    body: &[u8],
+) -> Result<web_sys::Response, Fault> {
     let stub = namespace.unchecked_ref::<Namespace>().get_by_name(name).map_err(fault)?;
     let init = js::object(&[("method", &"POST".into()), ("body", &Uint8Array::from(body))]);
-    let response =
-        stub.fetch("https://object/", &init.map_err(fault)?.into()).await.map_err(fault)?;
-    let response: worker::web_sys::Response = response.unchecked_into();
+    let response = stub.fetch(&format!("https://object{path}"), &init.map_err(fault)?.into()).await;
+    Ok(response.map_err(fault)?.unchecked_into())
+}
+
+pub(crate) async fn read(response: web_sys::Response) -> Result<Vec<u8>, Fault> {
     let buffer = wasm_bindgen_futures::JsFuture::from(response.array_buffer().map_err(fault)?);
     let bytes = Uint8Array::new(&buffer.await.map_err(fault)?).to_vec();
     if response.ok() { Ok(bytes) } else { Err(Fault::new(String::from_utf8_lossy(&bytes))) }

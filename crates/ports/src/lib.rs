@@ -1,6 +1,7 @@
 //! What logic needs from the outside world, as small traits. `edge-platform` and `edge-objects`
 //! implement them on Workers, and tests implement them in memory.
 
+mod directory;
 mod guest;
 mod http;
 mod sessions;
@@ -9,9 +10,12 @@ mod system;
 mod versions;
 
 pub use async_trait::async_trait;
+pub use directory::{Declared, Directory, Listed};
 pub use guest::{Allowance, Guest, GuestKind, Guests, Trap};
 pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse};
-pub use sessions::{Answer, Execute, Program, Relay, Resume, ResumeAction, SessionError, Sessions};
+pub use sessions::{
+    Answer, Execute, Hear, Program, Relay, Resume, ResumeAction, SessionError, Sessions,
+};
 pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
 pub use system::{Clock, Random, within};
 pub use versions::{Part, PartKind, VersionRef, Versions};

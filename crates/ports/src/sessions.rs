@@ -17,6 +17,8 @@ pub enum Program {
     Call {
         address: String,
         args: Box<RawValue>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        relay: Option<Relay>,
     },
 }
 
@@ -45,6 +47,9 @@ pub struct Resume {
     pub content: Option<Value>,
 }
 
+/// Hears what MCP upstreams say while a call is under way, as `{method, params}`.
+pub type Hear<'a> = &'a dyn Fn(Value);
+
 /// A request that started or reached no run is a `RunError`, such as `key_conflict`.
 pub type Answer = Result<RunState, RunError>;
 
@@ -65,12 +70,25 @@ pub enum SessionError {
 #[async_trait(?Send)]
 pub trait Sessions {
     /// Starts or joins a run, and waits until it pauses, ends, or has run for a while.
-    async fn execute(&self, caller: &Caller, execute: &Execute) -> Result<Answer, Fault>;
+    async fn execute(
+        &self,
+        caller: &Caller,
+        execute: &Execute,
+        hear: Hear<'_>,
+    ) -> Result<Answer, Fault>;
 
-    async fn resume(&self, caller: &Caller, resume: &Resume) -> Result<Answer, Fault>;
+    async fn resume(
+        &self,
+        caller: &Caller,
+        resume: &Resume,
+        hear: Hear<'_>,
+    ) -> Result<Answer, Fault>;
 
     /// Says that the client of `execute` went away, so that its retry joins the same run.
     async fn disconnected(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault>;
+
+    /// Cancels the run of the request whose name starts with `request`, unless it has a key.
+    async fn withdraw(&self, caller: &Caller, request: &str) -> Result<(), Fault>;
 
     async fn detail(&self, caller: &Caller, execution_id: &str) -> Result<RunDetail, SessionError>;
 

@@ -1,6 +1,5 @@
 //! Takes one call through the gate, and reports to its run.
 
-use std::pin::pin;
 use std::rc::Rc;
 
 use edge_journal::{Phase, Target, Work};
@@ -8,11 +7,11 @@ use edge_model::run::Outcome;
 use edge_model::{Caller, Effect, Millis, Reply, ToolError, ToolErrorCode};
 use edge_ports::Fault;
 use futures::FutureExt;
-use futures::future::{Either, LocalBoxFuture, Shared, select};
+use futures::future::{LocalBoxFuture, Shared};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::live::{Authority, Live};
-use crate::{Finished, Outbound, Sent, Session, Verdict};
+use crate::{Finished, Line, Outbound, Sent, Session, Verdict};
 
 /// A write always asks the database about its caller. A read trusts an answer this recent.
 const READ_TRUST: Millis = 5_000;
@@ -133,17 +132,18 @@ impl Session {
             self.save(live)?;
             let durable = self.host.database.sync().await;
             durable.inspect_err(|fault| live.break_with(fault.clone()))?;
-            return Ok(Some(outbound.send().await));
         }
+        let is_wanted = || match effect {
+            Effect::Read => live.phase() == Phase::Running && live.check().is_ok(),
+            Effect::Write => !live.run.borrow().was_cancelled(),
+        };
         let unwanted = async {
-            while live.phase() == Phase::Running && live.check().is_ok() {
+            while is_wanted() {
                 live.phase_changed.listen().await;
             }
         };
-        Ok(match select(outbound.send(), pin!(unwanted)).await {
-            Either::Left((sent, _)) => Some(sent),
-            Either::Right(_) => None,
-        })
+        let line = Line { hear: &|notice| live.tell(&notice), unwanted: unwanted.boxed_local() };
+        Ok(Some(outbound.send(line).await))
     }
 
     fn settle(

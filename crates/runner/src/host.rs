@@ -6,7 +6,7 @@ use edge_budget::{Budget, Lease};
 use edge_journal::{Target, Work};
 use edge_model::run::{Outcome, Question, RunIndexRow};
 use edge_model::{Caller, Effect, Millis, Reply, RunId, ToolError, WorkspaceId, limits};
-use edge_ports::{Clock, Fault, Guests, LocalDatabase, Random, async_trait};
+use edge_ports::{Clock, Fault, Guests, Hear, LocalDatabase, Random, async_trait};
 use edge_vault::Keyring;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
@@ -57,6 +57,9 @@ pub trait Gate {
 
     /// Resolves, validates and judges a call. It sends nothing.
     async fn check(&self, caller: &Caller, read_only: bool, work: &Work) -> Result<Verdict, Fault>;
+
+    /// Tells an upstream that its question will never be answered.
+    async fn abandon(&self, caller: &Caller, target: Target, continuation: Value);
 }
 
 pub enum Verdict {
@@ -95,10 +98,17 @@ impl Verdict {
     }
 }
 
-/// A call that has passed the gate. Dropping its future abandons it.
+/// A call's ties to its run while it is under way.
+pub struct Line<'a> {
+    pub hear: Hear<'a>,
+    /// Resolves when the run is over, for a read. For a write, only when it is cancelled.
+    pub unwanted: LocalBoxFuture<'a, ()>,
+}
+
+/// A call that has passed the gate.
 #[async_trait(?Send)]
 pub trait Outbound {
-    async fn send(self: Box<Self>) -> Sent;
+    async fn send(self: Box<Self>, line: Line<'_>) -> Sent;
 }
 
 pub enum Sent {

@@ -13,7 +13,8 @@ mod session;
 mod storage;
 mod upkeep;
 
-pub use host::{Finished, Gate, History, Host, Outbound, Sent, Timing, Verdict};
-pub use repeats::home_for;
+pub use host::{Finished, Gate, History, Host, Line, Outbound, Sent, Timing, Verdict};
+pub use live::Listener;
+pub use repeats::{home_for, homes};
 pub use requests::{not_found, refuse_early};
 pub use session::Session;

@@ -2,11 +2,17 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::rc::{Rc, Weak};
 
 use edge_journal::{Phase, Run};
 use edge_model::{Caller, Millis, RunId};
 use edge_ports::Fault;
 use event_listener::Event;
+use serde_json::Value;
+
+/// Hears what upstreams say to a run, for as long as its request waits.
+pub type Listener = Rc<dyn Fn(&Value)>;
+type WeakListener = Weak<dyn Fn(&Value)>;
 
 /// The caller of a run, as last confirmed by the database.
 #[derive(Clone)]
@@ -35,6 +41,7 @@ pub(crate) struct Live {
     /// Set when storing failed. Memory is then ahead of the journal, so this copy does no more,
     /// and the next request recovers the run as after a crash.
     pub broken: RefCell<Option<Fault>>,
+    listeners: RefCell<Vec<WeakListener>>,
     pub changed: Event,
     /// Rarer than `changed`: the run has paused, resumed, closed or ended.
     pub phase_changed: Event,
@@ -56,6 +63,7 @@ impl Live {
             clients: RefCell::default(),
             answered: Cell::new(false),
             broken: RefCell::default(),
+            listeners: RefCell::default(),
             changed: Event::new(),
             phase_changed: Event::new(),
         }
@@ -84,6 +92,16 @@ impl Live {
             self.phase_changed.notify(usize::MAX);
         }
         result
+    }
+
+    pub fn listen(&self, listener: &Listener) {
+        let mut listeners = self.listeners.borrow_mut();
+        listeners.retain(|other| other.strong_count() > 0);
+        listeners.push(Rc::downgrade(listener));
+    }
+
+    pub fn tell(&self, notice: &Value) {
+        self.listeners.borrow().iter().filter_map(Weak::upgrade).for_each(|hear| hear(notice));
     }
 
     pub fn break_with(&self, fault: Fault) {

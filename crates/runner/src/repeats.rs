@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use edge_journal::Handle;
+use edge_journal::{Handle, Phase};
 use edge_model::run::{RunError, RunErrorCode};
 use edge_model::{Caller, Millis, limits, sha256_hex};
 use edge_ports::{Execute, Fault, Program, within};
@@ -15,13 +15,15 @@ use crate::storage::Origin;
 const OBJECTS: u32 = 4;
 /// How often the MCP endpoint writes to a client that waits.
 const HEARTBEAT: Millis = 100;
+/// How long a direct call that waited for approval keeps its result for the client's next try.
+const APPROVED_WINDOW: Millis = 60 * 60_000;
 const GONE_KEPT: usize = 64;
 
 fn program_hash(execute: &Execute) -> String {
     let mode = if execute.read_only { "read" } else { "any" };
     let text = match &execute.program {
         Program::Code(code) => format!("{mode}\ncode\n{code}"),
-        Program::Call { address, args } => format!("{mode}\ncall\n{address}\n{args}"),
+        Program::Call { address, args, .. } => format!("{mode}\ncall\n{address}\n{args}"),
     };
     sha256_hex(text.as_bytes())
 }
@@ -34,13 +36,28 @@ fn key_hash(execute: &Execute) -> Option<String> {
 pub fn home_for(caller: &Caller, execute: &Execute) -> String {
     let hash = key_hash(execute).unwrap_or_else(|| program_hash(execute));
     let object = hash.chars().next().and_then(|digit| digit.to_digit(16)).unwrap_or(0) % OBJECTS;
+    home(caller, object)
+}
+
+/// The names of all of a member's objects.
+pub fn homes(caller: &Caller) -> impl Iterator<Item = String> {
+    (0..OBJECTS).map(|object| home(caller, object))
+}
+
+fn home(caller: &Caller, object: u32) -> String {
     Handle::home(&sha256_hex(format!("{}/{object}", caller.member).as_bytes())).to_owned()
 }
 
 impl Origin {
     pub fn of(execute: &Execute) -> Self {
         let request = execute.request.clone();
-        Self { key_hash: key_hash(execute), program_hash: program_hash(execute), request }
+        let is_direct = matches!(execute.program, Program::Call { .. });
+        Self {
+            key_hash: key_hash(execute),
+            program_hash: program_hash(execute),
+            request,
+            is_direct,
+        }
     }
 }
 
@@ -106,18 +123,27 @@ impl Session {
         caller: &Caller,
         origin: &Origin,
     ) -> Result<Vec<Rc<Live>>, Fault> {
-        let since = self.now() - limits::REJOIN_WINDOW;
+        let now = self.now();
+        // A direct call's client has no other way to come back to it, however long it was paused.
+        let lookback = if origin.is_direct { self.host.timing.approval_lifetime } else { 0 };
+        let since = now - limits::REJOIN_WINDOW - lookback;
         let mut twins = Vec::new();
         for id in self.storage.unanswered(&caller.credential, &origin.program_hash, since)? {
-            let same_reach =
-                |live: &Rc<Live>| live.run.borrow().began().caller.toolkits == caller.toolkits;
-            twins.extend(self.find(&id)?.filter(same_reach));
+            let is_twin = |live: &Rc<Live>| {
+                let run = live.run.borrow();
+                let window =
+                    if run.had_approval(1) { APPROVED_WINDOW } else { limits::REJOIN_WINDOW };
+                let is_stale = matches!(run.phase(), Phase::Ended { at } if at + window < now);
+                let left_no_mark = run.was_cancelled() && !run.has_sent_writes();
+                run.began().caller.toolkits == caller.toolkits && !is_stale && !left_no_mark
+            };
+            twins.extend(self.find(&id)?.filter(is_twin));
         }
         Ok(twins)
     }
 
     /// The client of this `execute` request went away.
-    pub fn disconnected(&self, request: &str) -> Result<(), Fault> {
+    pub fn disconnected(self: &Rc<Self>, request: &str) -> Result<(), Fault> {
         let Some(id) = self.storage.set_unanswered(request)? else {
             let mut gone = self.gone.borrow_mut();
             gone.insert(0, request.to_owned());
@@ -127,6 +153,24 @@ impl Session {
         if let Some(live) = self.in_memory(&id) {
             live.clients.borrow_mut().remove(request);
             live.answered.set(false);
+            // Nothing is lost by giving up a single read, and its upstream can stop working.
+            let began = live.run.borrow().began().clone();
+            let is_one_read = began.read_only && matches!(began.program, Program::Call { .. });
+            if is_one_read && live.phase() == Phase::Running && live.clients.borrow().is_empty() {
+                self.change(&live, |run| run.cancel(self.now()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The client has cancelled the `execute` request whose name starts with `request`.
+    pub fn withdraw(self: &Rc<Self>, caller: &Caller, request: &str) -> Result<(), Fault> {
+        for id in self.storage.by_request(&caller.credential, request)? {
+            if let Some(live) = self.find(&id)? {
+                // A cancelled request's answer is ignored, so a retry has to find the receipts.
+                live.clients.borrow_mut().clear();
+                self.change(&live, |run| run.cancel(self.now()))?;
+            }
         }
         Ok(())
     }

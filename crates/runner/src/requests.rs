@@ -9,7 +9,7 @@ use edge_ports::{Answer, Execute, Fault, Program, Resume, SessionError, within};
 use serde_json::value::RawValue;
 
 use crate::Session;
-use crate::live::Live;
+use crate::live::{Listener, Live};
 use crate::repeats::home_for;
 use crate::storage::Origin;
 
@@ -120,6 +120,7 @@ impl Session {
         self: &Rc<Self>,
         caller: &Caller,
         execute: &Execute,
+        listener: Listener,
     ) -> Result<Answer, Fault> {
         let request = &execute.request;
         let origin = Origin::of(execute);
@@ -131,6 +132,7 @@ impl Session {
         if !self.gone.borrow().contains(request) {
             live.clients.borrow_mut().insert(request.clone());
         }
+        live.listen(&listener);
         self.drive(&live);
         let state = self.wait(&live, None).await;
         let is_connected = live.clients.borrow_mut().remove(request);
@@ -145,12 +147,14 @@ impl Session {
         self: &Rc<Self>,
         caller: &Caller,
         resume: &Resume,
+        listener: Listener,
     ) -> Result<Answer, Fault> {
         let Some(handle) = Handle::parse(&resume.execution_id) else { return Ok(Err(not_found())) };
         let Some(live) = self.find(&handle.run)? else { return Ok(Err(not_found())) };
         if !self.may_resume(caller, &live).await? {
             return Ok(Err(not_found()));
         }
+        live.listen(&listener);
         if let Some(action) = resume.action {
             let content = resume.content.clone();
             self.change(&live, |run| {
@@ -158,7 +162,12 @@ impl Session {
             })?;
         }
         let seen = resume.action.is_none().then_some(handle.epoch);
-        self.wait(&live, seen).await.map(Ok)
+        let state = self.wait(&live, seen).await?;
+        // Whoever has learned the end of a run does not come back for it.
+        if matches!(live.phase(), Phase::Ended { .. }) && !live.answered.replace(true) {
+            self.storage.set_answered(&live.id)?;
+        }
+        Ok(Ok(state))
     }
 
     pub async fn detail(

@@ -152,6 +152,10 @@ impl Session {
             self.publish_soon();
             Mark { due_at, answered }
         });
+        for (target, continuation) in run.take_abandoned() {
+            let (gate, caller) = (self.host.gate.clone(), run.began().caller.clone());
+            self.spawn(async move { gate.abandon(&caller, target, continuation).await });
+        }
         let number = live.segments.replace(live.segments.get() + 1);
         self.storage.append(&mut run, number, mark).inspect_err(|f| live.break_with(f.clone()))
     }

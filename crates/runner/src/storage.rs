@@ -38,6 +38,7 @@ pub(crate) struct Origin {
     pub key_hash: Option<String>,
     pub program_hash: String,
     pub request: String,
+    pub is_direct: bool,
 }
 
 /// What changes in a run's row when a segment is added.
@@ -191,6 +192,13 @@ impl Storage {
     pub fn by_key(&self, key_hash: &str) -> Result<Option<(RunId, String)>, Fault> {
         let query = sql!("SELECT id, program_hash FROM runs WHERE key_hash = ?1", key_hash);
         self.first(query, |row| Ok((RunId(row.text()?), row.text()?)))
+    }
+
+    /// The runs without a key that are going on for a request whose name starts with `start`.
+    pub fn by_request(&self, credential: &CredentialId, start: &str) -> Result<Vec<RunId>, Fault> {
+        let query = "SELECT id FROM runs WHERE request > ?1 AND request < ?1 || '~'
+            AND credential = ?2 AND key_hash IS NULL AND phase <> 'ended'";
+        self.all(sql!(query, start, credential.as_str()), |row| row.text().map(RunId))
     }
 
     /// For a run past its retention that the alarm has not deleted yet.

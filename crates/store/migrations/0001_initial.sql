@@ -83,6 +83,7 @@ CREATE TABLE versions (
   review TEXT NOT NULL,
   created_at BIGINT NOT NULL,
   activated_at BIGINT,
+  account_id TEXT,
   UNIQUE (app_id, number)
 );
 CREATE INDEX versions_by_workspace ON versions (workspace_id);
@@ -124,6 +125,14 @@ CREATE TABLE links (
   is_default BIGINT NOT NULL,
   created_at BIGINT NOT NULL,
   PRIMARY KEY (workspace_id, app_id, account_id)
+);
+
+CREATE TABLE catalogs (
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  app_id TEXT NOT NULL REFERENCES apps (id),
+  account_id TEXT NOT NULL,
+  version_id TEXT NOT NULL,
+  PRIMARY KEY (app_id, account_id)
 );
 
 CREATE TABLE policies (

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use edge_model::{
-    AppId, Held, MemberId, Millis, ProviderId, Role, SourceOptions, VersionId, WorkspaceId,
+    AccountId, AppId, Held, MemberId, Millis, ProviderId, Role, SourceOptions, VersionId,
+    WorkspaceId,
 };
 use edge_ports::{Fault, Row, sql};
 use schemars::JsonSchema;
@@ -65,6 +66,8 @@ pub struct VersionRecord {
     pub created_at: Millis,
     /// When it last became active, if ever.
     pub activated_at: Option<Millis>,
+    /// Set when the version is one account's own catalog.
+    pub account: Option<AccountId>,
     pub held: HeldTools,
 }
 
@@ -95,6 +98,7 @@ pub struct ScheduledApp {
 
 const APP_RECORDS: &str = "SELECT a.id, a.source_url, a.source_sealed, a.source_fetched, \
     v.tool_count, (SELECT p.id FROM versions p WHERE p.app_id = a.id AND p.review = 'pending' \
+    AND (p.account_id IS NULL OR p.account_id IN (SELECT id FROM accounts WHERE scope = 'org')) \
     ORDER BY p.number DESC LIMIT 1) AS pending, a.created_at, a.refreshed_at, a.refresh_error \
     FROM apps a JOIN versions v ON v.id = a.version_id WHERE a.workspace_id = ?1";
 
@@ -120,7 +124,7 @@ impl Store {
     ) -> Result<Vec<VersionRecord>, Fault> {
         let queries = [
             "SELECT id, number, digest, options, base_url, provider_id, needs_account, \
-             tool_count, source_bytes, review, created_at, activated_at FROM versions \
+             tool_count, source_bytes, review, created_at, activated_at, account_id FROM versions \
              WHERE workspace_id = ?1 AND app_id = ?2 ORDER BY number DESC",
             "SELECT h.version_id, h.tools FROM held_tools h JOIN versions v \
              ON v.id = h.version_id WHERE v.workspace_id = ?1 AND v.app_id = ?2",
@@ -235,6 +239,7 @@ fn version(mut row: Row) -> Result<VersionRecord, Fault> {
         review: row.word()?,
         created_at: row.integer()?,
         activated_at: row.optional_integer()?,
+        account: row.optional_word()?,
         held: HeldTools::new(),
     })
 }

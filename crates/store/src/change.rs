@@ -23,6 +23,8 @@ pub enum Change {
     DeleteApp(AppId),
     AddVersion(AppId, Box<VersionRecord>),
     Activate(AppId, VersionId),
+    /// Makes a version the account's own catalog.
+    ActivateFor(AppId, AccountId, VersionId),
     SetReview(VersionId, Review),
     /// Lets all of a version's held tools into use.
     Release(VersionId),
@@ -117,6 +119,7 @@ impl Change {
             Self::DeleteApp(app) => {
                 let deletes = [
                     "DELETE FROM links WHERE workspace_id = ?1 AND app_id = ?2",
+                    "DELETE FROM catalogs WHERE workspace_id = ?1 AND app_id = ?2",
                     "DELETE FROM held_tools WHERE workspace_id = ?1 \
                      AND version_id IN (SELECT id FROM versions WHERE app_id = ?2)",
                     "DELETE FROM versions WHERE workspace_id = ?1 AND app_id = ?2",
@@ -135,12 +138,19 @@ impl Change {
                     app.as_str(),
                     version.as_str()
                 ),
+                sql!(MARK_ACTIVE, w, version.as_str(), now),
+            ],
+            Self::ActivateFor(app, account, version) => vec![
                 sql!(
-                    "UPDATE versions SET activated_at = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                    "INSERT INTO catalogs (workspace_id, app_id, account_id, version_id) \
+                     VALUES (?1, ?2, ?3, ?4) \
+                     ON CONFLICT (app_id, account_id) DO UPDATE SET version_id = ?4",
                     w,
-                    version.as_str(),
-                    now
+                    app.as_str(),
+                    account.as_str(),
+                    version.as_str()
                 ),
+                sql!(MARK_ACTIVE, w, version.as_str(), now),
             ],
             Self::SetReview(version, review) => vec![sql!(
                 "UPDATE versions SET review = ?3 WHERE workspace_id = ?1 AND id = ?2",
@@ -150,8 +160,11 @@ impl Change {
             )],
             Self::Release(version) => each(&[DELETE_HELD], version.as_str()),
             Self::DeleteVersion(app, version) => {
-                let deletes =
-                    [DELETE_HELD, "DELETE FROM versions WHERE workspace_id = ?1 AND id = ?2"];
+                let deletes = [
+                    DELETE_HELD,
+                    "DELETE FROM catalogs WHERE workspace_id = ?1 AND version_id = ?2",
+                    "DELETE FROM versions WHERE workspace_id = ?1 AND id = ?2",
+                ];
                 let leftover = Leftover { app: app.clone(), version: Some(version.clone()) };
                 let mut statements = each(&deletes, version.as_str());
                 statements.push(add_leftover(workspace, &leftover, now));
@@ -248,6 +261,8 @@ impl Change {
     }
 }
 
+const MARK_ACTIVE: &str =
+    "UPDATE versions SET activated_at = ?3 WHERE workspace_id = ?1 AND id = ?2";
 const DELETE_HELD: &str = "DELETE FROM held_tools WHERE workspace_id = ?1 AND version_id = ?2";
 
 fn add_version(
@@ -260,7 +275,8 @@ fn add_version(
         sql!(
             "INSERT INTO versions (workspace_id, id, app_id, number, digest, options, base_url, \
              provider_id, needs_account, tool_count, source_bytes, review, created_at, \
-             activated_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+             activated_at, account_id) \
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
             workspace,
             id,
             app.as_str(),
@@ -274,7 +290,8 @@ fn add_version(
             integer(version.source_bytes),
             word(version.review)?,
             version.created_at,
-            version.activated_at
+            version.activated_at,
+            version.account.as_ref().map(AccountId::as_str)
         ),
         sql!(
             "DELETE FROM leftovers WHERE workspace_id = ?1 AND app_id = ?2 AND version_id = ?3",

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use edge_model::{Account, App, AppId, Config, Link, Policy, Toolkit, WorkspaceId};
+use edge_model::{Account, App, AppId, Catalog, Config, Link, Policy, Toolkit, WorkspaceId};
 use edge_ports::{Fault, Row, sql};
 
 use crate::columns::{Columns, only_count};
 use crate::{HeldTools, Store};
 
-const QUERIES: [&str; 8] = [
+const QUERIES: [&str; 9] = [
     "SELECT revision FROM workspaces WHERE id = ?1",
     "SELECT a.id, a.slug, a.title, a.kind, a.scope, a.owner_id, a.version_id, v.base_url, \
      v.provider_id, v.needs_account FROM apps a JOIN versions v ON v.id = a.version_id \
@@ -17,6 +17,9 @@ const QUERIES: [&str; 8] = [
      WHERE a.workspace_id = ?1",
     "SELECT app_id, account_id, is_default FROM links WHERE workspace_id = ?1 \
      ORDER BY created_at, account_id",
+    "SELECT c.app_id, c.account_id, c.version_id, h.tools FROM catalogs c \
+     JOIN links l ON l.app_id = c.app_id AND l.account_id = c.account_id \
+     LEFT JOIN held_tools h ON h.version_id = c.version_id WHERE c.workspace_id = ?1",
     "SELECT id, name, scope, owner_id, provider_id, method, sealed FROM accounts \
      WHERE workspace_id = ?1",
     "SELECT id, definition FROM providers WHERE workspace_id = ?1",
@@ -28,7 +31,7 @@ const QUERIES: [&str; 8] = [
 impl Store {
     pub async fn config(&self, workspace: &WorkspaceId) -> Result<Config, Fault> {
         let queries = QUERIES.map(|query| sql!(query, workspace.as_str()));
-        let [revision, apps, held, links, accounts, providers, policies, toolkits] =
+        let [revision, apps, held, links, catalogs, accounts, providers, policies, toolkits] =
             self.snapshot(queries).await?;
 
         let mut apps: BTreeMap<AppId, App> = collect(apps, app)?;
@@ -40,6 +43,18 @@ impl Store {
         for mut row in links {
             if let Some(app) = apps.get_mut(&row.word()?) {
                 app.links.push(Link { account: row.word()?, default: row.flag()? });
+            }
+        }
+        for mut row in catalogs {
+            if let Some(app) = apps.get_mut(&row.word()?) {
+                let (account, version) = (row.word()?, row.word()?);
+                let catalog = app
+                    .catalogs
+                    .entry(account)
+                    .or_insert(Catalog { version, held: HeldTools::new() });
+                if let Some(tools) = row.optional_text()? {
+                    catalog.held.extend(serde_json::from_str::<HeldTools>(&tools)?);
+                }
             }
         }
         Ok(Config {
@@ -77,6 +92,7 @@ fn app(mut row: Row) -> Result<(AppId, App), Fault> {
         needs_account: row.flag()?,
         held: HeldTools::new(),
         links: Vec::new(),
+        catalogs: Default::default(),
     };
     Ok((app.id.clone(), app))
 }

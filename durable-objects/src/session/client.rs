@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use edge_journal::home_of;
 use edge_model::run::{Approval, Decision, RunDetail};
 use edge_model::{Caller, RunId};
-use edge_platform::object;
-use edge_ports::{Answer, Execute, Fault, Resume, SessionError, Sessions, async_trait};
-use edge_runner::{home_for, not_found, refuse_early};
+use edge_platform::conversation;
+use edge_ports::{Answer, Execute, Fault, Hear, Resume, SessionError, Sessions, async_trait};
+use edge_runner::{home_for, homes, not_found, refuse_early};
 use futures::future::try_join_all;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -22,33 +22,54 @@ impl SessionObjects {
         Self(namespace)
     }
 
-    /// The name starts with the caller's workspace, so no id leads into another.
     async fn send<T: DeserializeOwned>(
         &self,
         caller: &Caller,
         home: Option<&str>,
         message: Message,
     ) -> Result<T, SessionError> {
+        self.ask(caller, home, message, &drop).await
+    }
+
+    /// The name starts with the caller's workspace, so no id leads into another.
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        caller: &Caller,
+        home: Option<&str>,
+        message: Message,
+        hear: Hear<'_>,
+    ) -> Result<T, SessionError> {
         let name = format!("{}/{}", caller.workspace, home.ok_or(SessionError::NotFound)?);
         let envelope = Envelope::V1 { caller: caller.clone(), message };
-        let body = serde_json::to_vec(&envelope).map_err(Fault::from)?;
-        serde_json::from_slice(&object::call(&self.0, &name, &body).await?).map_err(Fault::from)?
+        conversation::ask(&self.0, (&name, "/"), &envelope, hear).await?
     }
 }
 
 #[async_trait(?Send)]
 impl Sessions for SessionObjects {
-    async fn execute(&self, caller: &Caller, execute: &Execute) -> Result<Answer, Fault> {
+    async fn execute(
+        &self,
+        caller: &Caller,
+        execute: &Execute,
+        hear: Hear<'_>,
+    ) -> Result<Answer, Fault> {
         if let Err(error) = refuse_early(execute) {
             return Ok(Err(error));
         }
         let home = home_for(caller, execute);
-        self.send(caller, Some(&home), Message::Execute(execute.clone())).await.map_err(Fault::new)
+        self.ask(caller, Some(&home), Message::Execute(execute.clone()), hear)
+            .await
+            .map_err(Fault::new)
     }
 
-    async fn resume(&self, caller: &Caller, resume: &Resume) -> Result<Answer, Fault> {
+    async fn resume(
+        &self,
+        caller: &Caller,
+        resume: &Resume,
+        hear: Hear<'_>,
+    ) -> Result<Answer, Fault> {
         match self
-            .send(caller, home_of(&resume.execution_id), Message::Resume(resume.clone()))
+            .ask(caller, home_of(&resume.execution_id), Message::Resume(resume.clone()), hear)
             .await
         {
             Err(SessionError::NotFound) => Ok(Err(not_found())),
@@ -59,6 +80,14 @@ impl Sessions for SessionObjects {
     async fn disconnected(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault> {
         let message = Message::Disconnected { request: execute.request.clone() };
         self.send(caller, Some(&home_for(caller, execute)), message).await.map_err(Fault::new)
+    }
+
+    async fn withdraw(&self, caller: &Caller, request: &str) -> Result<(), Fault> {
+        let tell = async |home: String| {
+            self.send::<()>(caller, Some(&home), Message::Withdraw { request: request.into() })
+                .await
+        };
+        try_join_all(homes(caller).map(tell)).await.map(drop).map_err(Fault::new)
     }
 
     async fn detail(&self, caller: &Caller, id: &str) -> Result<RunDetail, SessionError> {

@@ -16,6 +16,7 @@ pub(super) enum Message {
     Execute(Execute),
     Resume(Resume),
     Disconnected { request: String },
+    Withdraw { request: String },
     Detail { execution_id: String },
     Result { execution_id: String },
     Cancel { execution_id: String },

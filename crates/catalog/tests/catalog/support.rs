@@ -72,6 +72,7 @@ pub fn app(slug: &str, version: &str) -> App {
         provider: None,
         needs_account: false,
         links: Vec::new(),
+        catalogs: Default::default(),
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::{is_linked, qualified_name};
 use crate::ApiError;
 use crate::access::Request;
+use crate::apps::revise;
 use crate::error::Result;
 use crate::operation::{DONE, Done};
 
@@ -44,7 +45,10 @@ pub async fn link(request: &Request<'_>, input: LinkAccount) -> Result<Done> {
         }
         Ok((changes(config, app, account, input.default)?, DONE))
     };
-    request.commit(plan).await
+    request.commit(plan).await?;
+    // A refresh tries again, and says why it fails.
+    revise::read_with(request, &input.slug, &input.id.as_str().into()).await.ok();
+    Ok(DONE)
 }
 
 pub async fn unlink(request: &Request<'_>, input: UnlinkAccount) -> Result<Done> {

@@ -82,7 +82,7 @@ pub struct AccountView {
 pub struct CreatedAccount {
     #[serde(flatten)]
     account: AccountView,
-    /// Why an app that was waiting for its first account still cannot be read.
+    /// Why the tools that the account can see could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     warning: Option<String>,
 }
@@ -154,7 +154,7 @@ pub async fn create(request: &Request<'_>, input: CreateAccount) -> Result<Creat
         Ok(([vec![Change::PutAccount(account)], link].concat(), view))
     };
     let account = request.commit(plan).await?;
-    let warning = revise::read_if_waiting(request, &input.app).await.err();
+    let warning = revise::read_with(request, &input.app, &account.id).await.err();
     Ok(CreatedAccount { account, warning: warning.map(|error| error.message) })
 }
 

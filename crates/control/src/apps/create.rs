@@ -71,9 +71,8 @@ pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedAp
     let random = &request.control.random;
     let id = AppId(random.id("app"));
     let version = &VersionRef { app: id.clone(), version: VersionId(random.id("ver")) };
-    let locator = locator.as_ref();
-    let source = Locator::seal(locator, request, &id, text.is_none())?;
-    let reading = Reading { version, kind, locator, text, options, account: None };
+    let source = Locator::seal(locator.as_ref(), request, &id, text.is_none())?;
+    let reading = Reading { version, kind, locator, text, listing: None, options, account: None };
     let work = async {
         let Built { imported, record } = read::read(request, reading).await?;
         let summary = imported.summary;
@@ -90,6 +89,7 @@ pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedAp
             provider: Some(record.provider.clone()),
             needs_account: record.needs_account,
             links: Vec::new(),
+            catalogs: Default::default(),
         };
         let changes = vec![
             Change::AddProvider(summary.provider.clone()),

@@ -1,7 +1,9 @@
 //! Apps and their versions.
 
+mod catalogs;
 pub mod create;
 mod locator;
+mod mcp;
 mod options;
 mod read;
 pub mod review;

@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use edge_import::{ImportError, Imported, Importer, Source, Text};
+use edge_mcp_client::Listing;
 use edge_model::{
     Credential, Effect, Provider, Report, SourceKind, SourceOptions, SourceSummary, Warning,
     canonical_digest, sha256_hex,
 };
-use edge_ports::{PartKind, VersionRef};
+use edge_ports::{Fault, PartKind, VersionRef};
 use edge_store::{HeldTools, Leftover, Review, VersionRecord};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::locator::{Headers, Locator, SourceClient};
-use super::options;
+use super::{mcp, options};
 use crate::access::Request;
 use crate::error::Result;
 use crate::{ApiError, Control, ErrorCode};
@@ -35,7 +36,7 @@ pub enum Kind {
 pub struct SourceInput {
     /// Detected when it is left out. `openapi` includes Swagger 2.
     kind: Option<Kind>,
-    /// The description's address, or the GraphQL endpoint. Beside `text`, it is not fetched.
+    /// The description's address, or a GraphQL or MCP endpoint. Beside `text`, it is not fetched.
     pub url: Option<String>,
     /// The description itself: JSON, YAML, GraphQL SDL or an introspection result.
     text: Option<String>,
@@ -45,14 +46,33 @@ pub struct SourceInput {
     pub headers: Option<Headers>,
     #[schemars(skip)]
     files: Option<IgnoredAny>,
+    /// What clients' settings hold for a stdio server. They are read in order to be explained.
+    #[schemars(skip)]
+    command: Option<IgnoredAny>,
+    #[schemars(skip)]
+    args: Option<IgnoredAny>,
+    #[schemars(skip)]
+    env: Option<IgnoredAny>,
+    #[schemars(skip)]
+    transport: Option<String>,
 }
 
 impl SourceInput {
     pub fn kind(&self) -> Result<Option<SourceKind>> {
+        let is_web = |url: &String| {
+            url.trim_start().get(..4).is_some_and(|it| it.eq_ignore_ascii_case("http"))
+        };
+        let is_command = self.kind == Some(Kind::Mcp)
+            && (self.text.is_some() || self.url.as_ref().is_some_and(|url| !is_web(url)));
+        let is_stdio =
+            [&self.transport, &self.url].into_iter().flatten().any(|it| it.starts_with("stdio"));
+        if is_command || is_stdio || self.command.or(self.args).or(self.env).is_some() {
+            return Err(ApiError::new(ErrorCode::Unsupported, mcp::NO_STDIO));
+        }
         match (self.kind, &self.files) {
             (Some(Kind::Code), _) | (_, Some(_)) => Err(ApiError::new(
                 ErrorCode::Unsupported,
-                "This release cannot run authored apps. Give an OpenAPI, Discovery or GraphQL source.",
+                "This release cannot run authored apps. Give OpenAPI, Discovery, GraphQL or MCP.",
             )),
             (Some(Kind::Openapi), _) => Ok(Some(SourceKind::Openapi)),
             (Some(Kind::Discovery), _) => Ok(Some(SourceKind::Discovery)),
@@ -74,8 +94,10 @@ impl SourceInput {
 pub struct Reading<'a> {
     pub version: &'a VersionRef,
     pub kind: Option<SourceKind>,
-    pub locator: Option<&'a Locator>,
+    pub locator: Option<Locator>,
     pub text: Option<Text>,
+    /// An MCP server's tools, when they are not to be asked for again.
+    pub listing: Option<Listing>,
     pub options: SourceOptions,
     /// An account of the app, for a source that has no credentials of its own.
     pub account: Option<Credential>,
@@ -112,33 +134,82 @@ pub async fn or_discard<T>(
 }
 
 pub async fn read(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Built> {
+    let read = read_as_given(request, &mut reading).await;
+    let is_mcp = match &read {
+        Err(ImportError::McpServer) => true,
+        // A locked server does not say what it is, but its address may.
+        Err(ImportError::NeedsCredentials(_)) => reading.locator.as_ref().is_some_and(|locator| {
+            matches!(
+                locator.url().path().trim_end_matches('/').rsplit('/').next(),
+                Some("mcp" | "sse")
+            )
+        }),
+        _ => false,
+    };
+    if is_mcp && reading.kind.is_none() {
+        reading.kind = Some(SourceKind::Mcp);
+        let read = read_as_given(request, &mut reading).await;
+        return built(request, reading, read).await;
+    }
+    built(request, reading, read).await
+}
+
+/// Reads with the account, and in no other way.
+pub async fn as_account(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Built> {
+    let account = reading.account.take();
+    let imported = import(request, &mut reading, account).await;
+    built(request, reading, imported.map(Some)).await
+}
+
+/// `None` is an endpoint that shows nothing without an account.
+async fn read_as_given(
+    request: &Request<'_>,
+    reading: &mut Reading<'_>,
+) -> Result<Option<Imported>, ImportError> {
     let is_endpoint = matches!(reading.kind, Some(SourceKind::Graphql | SourceKind::Mcp));
     // An endpoint shows more to an account. A document is mostly public, so it gets one last.
-    let (first, second) = match (reading.locator.and_then(Locator::credential), &reading.account) {
-        (Some(own), _) => (Some(own), None),
-        (None, None) => (None, None),
-        (None, Some(account)) if is_endpoint => (Some(account.clone()), Some(None)),
-        (None, Some(account)) => (None, Some(Some(account.clone()))),
-    };
+    let (first, second) =
+        match (reading.locator.as_ref().and_then(Locator::credential), &reading.account) {
+            (Some(own), _) => (Some(own), None),
+            (None, None) => (None, None),
+            // An MCP server that refuses the account would show strangers another catalog.
+            (None, Some(account)) if reading.kind == Some(SourceKind::Mcp) => {
+                (Some(account.clone()), None)
+            }
+            (None, Some(account)) if is_endpoint => (Some(account.clone()), Some(None)),
+            (None, Some(account)) => (None, Some(Some(account.clone()))),
+        };
     let may_wait = is_endpoint && first.is_none() && reading.text.is_none();
     let second = second.filter(|_| reading.text.is_none());
 
-    let mut imported = import(request, &mut reading, first).await;
+    let mut imported = import(request, reading, first).await;
     if let (Err(ImportError::NeedsCredentials(_) | ImportError::Unreachable(_)), Some(credential)) =
         (&imported, second)
     {
-        imported = import(request, &mut reading, credential).await.or(imported);
+        imported = import(request, reading, credential).await.or(imported);
     }
-    let (imported, digest) = match imported {
-        Ok(imported) => {
+    match imported {
+        Err(ImportError::NeedsCredentials(_))
+            if may_wait && reading.options.methods.iter().any(|it| !it.is_empty()) =>
+        {
+            Ok(None)
+        }
+        imported => imported.map(Some),
+    }
+}
+
+async fn built(
+    request: &Request<'_>,
+    reading: Reading<'_>,
+    read: Result<Option<Imported>, ImportError>,
+) -> Result<Built> {
+    let (imported, digest) = match read {
+        Ok(Some(imported)) => {
             let digest = digest(request, &reading, &imported).await?;
             (imported, digest)
         }
-        Err(error @ ImportError::NeedsCredentials(_)) if may_wait => {
-            let waiting = waiting(request, &reading).await?;
-            (waiting.ok_or_else(|| explain(error, reading.locator))?, String::new())
-        }
-        Err(error) => return Err(explain(error, reading.locator)),
+        Ok(None) => (waiting(request, &reading).await?, String::new()),
+        Err(error) => return Err(explain(error, &reading)),
     };
 
     let now = request.control.clock.now();
@@ -155,6 +226,7 @@ pub async fn read(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Bui
         review: Review::NotNeeded,
         created_at: now,
         activated_at: Some(now),
+        account: None,
         held: HeldTools::new(),
     };
     Ok(Built { imported, record })
@@ -166,13 +238,25 @@ async fn import(
     reading: &mut Reading<'_>,
     credential: Option<Credential>,
 ) -> Result<Imported, ImportError> {
-    let http = SourceClient::new(request, reading.locator, credential);
+    let http = SourceClient::new(request, reading.locator.as_ref(), credential);
     match reading.kind {
-        Some(SourceKind::Mcp | SourceKind::Builtin) => Err(ImportError::McpServer),
+        Some(SourceKind::Builtin) => Err(Fault::new("the built-in app has no source").into()),
+        Some(SourceKind::Mcp) => {
+            let no_url = || ImportError::Invalid("An MCP server needs a `source.url`.".into());
+            let url = reading.locator.as_ref().ok_or_else(no_url)?.url();
+            let listing = match reading.listing.take() {
+                Some(listing) => listing,
+                None => mcp::list(request.control, url.clone(), &http).await?,
+            };
+            let endpoint =
+                reading.options.base_url.as_ref().and_then(|it| it.parse().ok()).unwrap_or(url);
+            mcp::assemble(request.control, listing, (&endpoint, &reading.options), reading.version)
+                .await
+        }
         None | Some(SourceKind::Openapi | SourceKind::Discovery | SourceKind::Graphql) => {
             let source = Source {
                 kind: reading.kind,
-                url: reading.locator.map(Locator::url),
+                url: reading.locator.as_ref().map(Locator::url),
                 text: reading.text.take(),
                 options: reading.options.clone(),
                 http: &http,
@@ -185,11 +269,11 @@ async fn import(
 
 /// An endpoint that shows nothing without an account, and whose `auth` is known, becomes a version
 /// with no tools. Its first account reads it.
-async fn waiting(request: &Request<'_>, reading: &Reading<'_>) -> Result<Option<Imported>> {
-    let methods = reading.options.methods.clone().filter(|methods| !methods.is_empty());
-    let (Some(kind), Some(locator), Some(methods)) = (reading.kind, reading.locator, methods)
+async fn waiting(request: &Request<'_>, reading: &Reading<'_>) -> Result<Imported> {
+    let methods = reading.options.methods.clone();
+    let (Some(kind), Some(locator), Some(methods)) = (reading.kind, &reading.locator, methods)
     else {
-        return Ok(None);
+        return Err(Fault::new("a source that waits for an account has no address").into());
     };
     let base_url = reading.options.base_url.clone().unwrap_or_else(|| locator.url().into());
     let hosts = [options::url("baseUrl", &base_url)?.origin().ascii_serialization()].into();
@@ -204,7 +288,7 @@ async fn waiting(request: &Request<'_>, reading: &Reading<'_>) -> Result<Option<
         needs_account: true,
         report,
     };
-    Ok(Some(Imported { kind, summary, tool_count: 0, source_bytes: 0, peak_memory: 0 }))
+    Ok(Imported { kind, summary, tool_count: 0, source_bytes: 0, peak_memory: 0 })
 }
 
 /// The index holds each tool's fingerprint and wording. The source's own bytes are left out, since
@@ -218,19 +302,24 @@ async fn digest(request: &Request<'_>, reading: &Reading<'_>, read: &Imported) -
     Ok(canonical_digest(&(index, read.source_bytes, base_url, provider, needs_account, given))?)
 }
 
-fn explain(error: ImportError, locator: Option<&Locator>) -> ApiError {
+fn explain(error: ImportError, reading: &Reading<'_>) -> ApiError {
     let mut error = match error {
+        ImportError::NeedsCredentials(cause) if reading.kind == Some(SourceKind::Mcp) => {
+            ApiError::new(
+                ErrorCode::SourceNeedsCredentials,
+                format!(
+                    "{cause} Say how it authenticates with `auth`, and add an account that it accepts."
+                ),
+            )
+        }
         ImportError::NeedsCredentials(cause) => ApiError::new(
             ErrorCode::SourceNeedsCredentials,
             format!("{cause} Give what it takes as `source.headers`, or give `source.text`."),
         ),
-        ImportError::McpServer => ApiError::new(
-            ErrorCode::Unsupported,
-            "The source is an MCP server, and this release cannot add one as an app.",
-        ),
+
         other => other.into(),
     };
-    if let Some(locator) = locator {
+    if let Some(locator) = &reading.locator {
         error.message = locator.redact(&error.message);
     }
     error

@@ -61,8 +61,7 @@ pub async fn rollback(request: &Request<'_>, input: ByVersion) -> Result<Activat
 /// The held changes stay out of use, and no longer wait for anyone.
 pub async fn reject(request: &Request<'_>, input: ByVersion) -> Result<Done> {
     let plan = async |config: &Config| {
-        let history = History::of(request, request.managed_app(config, &input.slug)?).await?;
-        let version = history.find(&input.version)?;
+        let (_, _, version) = managed(request, config, &input).await?;
         if version.review != Review::Pending {
             return Err(nothing_waits());
         }
@@ -78,15 +77,34 @@ async fn switch(
     check: fn(&App, &History, &VersionRecord) -> Result<Vec<Change>>,
 ) -> Result<Activated> {
     let plan = async |config: &Config| {
-        let app = request.managed_app(config, &input.slug)?;
-        let history = History::of(request, app).await?;
-        let version = history.find(&input.version)?;
-        let decision = check(app, &history, version)?;
+        let (app, history, version) = managed(request, config, &input).await?;
+        let decision = check(&app.seen_by(version.account.as_ref()), &history, &version)?;
         let provider = accounts::provider(config, Some(&version.provider))?;
-        let (activation, unlinked) = activate(request, config, app, &version.id, provider)?;
+        let (activation, unlinked) = match version.account {
+            Some(account) => {
+                (vec![Change::ActivateFor(app.id.clone(), account, version.id.clone())], Vec::new())
+            }
+            None => activate(request, config, app, &version.id, provider)?,
+        };
         Ok(([decision, activation].concat(), Activated { version: version.id.clone(), unlinked }))
     };
     request.commit(plan).await
+}
+
+/// A version and its line. An account's own catalog is decided by whoever manages the account.
+async fn managed<'c>(
+    request: &Request<'_>,
+    config: &'c Config,
+    input: &ByVersion,
+) -> Result<(&'c App, History, VersionRecord)> {
+    let app = request.app(config, &input.slug)?;
+    let history = History::shown(request, config, app).await?;
+    let version = history.find(&input.version)?.clone();
+    match &version.account {
+        Some(account) => request.managed_account(config, account.as_str()).map(drop)?,
+        None => request.manage(app.scope, &app.owner)?,
+    }
+    Ok((app, history.of_account(version.account.as_ref()), version))
 }
 
 fn nothing_waits() -> ApiError {

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use edge_catalog::drift;
-use edge_model::{AccountId, App, Config, Credential, Provider, Report, SourceOptions, VersionId};
+use edge_catalog::{Drift, drift};
+use edge_model::{
+    Account, AccountId, App, Config, Credential, Provider, Report, Scope, SourceKind,
+    SourceOptions, VersionId,
+};
 use edge_ports::VersionRef;
 use edge_store::{Change, HeldTools, Leftover, Review, VersionRecord};
 use edge_vault::open_credential;
@@ -14,7 +17,7 @@ use super::locator::Locator;
 use super::options::{self, Auth};
 use super::read::{self, Built, Reading, SourceInput};
 use super::versions::{History, as_of};
-use super::{AppView, review};
+use super::{AppView, catalogs, mcp, review};
 use crate::access::Request;
 use crate::error::Result;
 use crate::input::{BySlug, given};
@@ -59,9 +62,23 @@ pub struct Refreshed {
     /// Why the whole version waits.
     #[serde(skip_serializing_if = "Option::is_none")]
     held_because: Option<String>,
-    report: Report,
+    pub(super) report: Report,
     #[serde(skip)]
     unlinked: Vec<AccountId>,
+}
+
+impl Refreshed {
+    /// Adds what changed in one account's own catalog.
+    pub(super) fn include(&mut self, drift: Drift) {
+        let lists = [&mut self.added, &mut self.changed, &mut self.removed, &mut self.held];
+        for (list, more) in
+            lists.into_iter().zip([drift.added, drift.changed, drift.removed, drift.held])
+        {
+            list.extend(more);
+            list.sort();
+            list.dedup();
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -92,12 +109,16 @@ pub async fn daily(request: &Request<'_>, slug: &str) -> Result<Refreshed> {
     revise(request, &config, app, SourceInput::default(), Cause::Schedule).await
 }
 
-/// Reads an app that was waiting for its first account.
-pub async fn read_if_waiting(request: &Request<'_>, slug: &str) -> Result<()> {
+/// Reads what a newly connected account can see: an app that was waiting for its first account, or
+/// the account's own catalog.
+pub async fn read_with(request: &Request<'_>, slug: &str, account: &AccountId) -> Result<()> {
     let config = request.config().await?;
     let app = request.app(&config, slug)?;
     if request.manages(app.scope, &app.owner) && History::of(request, app).await?.is_unread(app)? {
         revise(request, &config, app, SourceInput::default(), Cause::Refresh).await?;
+    } else if app.kind == SourceKind::Mcp {
+        let account = request.account(&config, account.as_str())?;
+        catalogs::read(request, app, account, request.is_person()).await?;
     }
     Ok(())
 }
@@ -155,22 +176,28 @@ async fn revise(
         Cause::Update(options) => (options.clone(), history.is_unread(app)?),
         Cause::Refresh | Cause::Schedule => (active.options.clone(), fetched),
     };
+    let mut listing = None;
     if text.is_none() && !rereads {
         let active = VersionRef { app: app.id.clone(), version: app.version.clone() };
-        text = Some(control.importer().retained(&active).await?);
+        match app.kind {
+            SourceKind::Mcp => listing = Some(mcp::retained(control, &active).await?),
+            _ => text = Some(control.importer().retained(&active).await?),
+        }
     }
     let moved = (locator != before || fetched != stored.fetched)
         .then(|| Locator::seal(locator.as_ref(), request, &app.id, fetched))
         .transpose()?;
 
+    let reader = reader(request, config, app, locator.as_ref());
     let id = VersionId(control.random.id("ver"));
     let reading = Reading {
         version: &VersionRef { app: app.id.clone(), version: id.clone() },
         kind: Some(app.kind),
-        locator: locator.as_ref(),
+        locator: locator.clone(),
         text,
+        listing,
         options: SourceOptions { known_paths, ..options },
-        account: account(request, config, app, locator.as_ref()),
+        account: reader.and_then(|account| credential(request, config, account)),
     };
     let work = async {
         let built = read::read(request, reading).await?;
@@ -193,7 +220,13 @@ async fn revise(
         Ok(refreshed)
     };
     let leftover = Leftover { app: app.id.clone(), version: Some(id) };
-    let result = read::or_discard(request, leftover, work).await;
+    let mut result = read::or_discard(request, leftover, work).await;
+    // With one account, the app's own catalog is that account's.
+    if let Ok(refreshed) = &mut result
+        && (app.links.len() > 1 || !app.catalogs.is_empty() || reader.is_none())
+    {
+        catalogs::refresh(request, config, app, refreshed).await;
+    }
 
     // The failure of a source that was only being tried says nothing about the app.
     if !matches!(cause, Cause::Update(_)) && (is_usual || result.is_ok()) {
@@ -265,7 +298,7 @@ async fn plan(
 
     let waits = !refreshed.active || !drift.app_held.is_empty();
     let record = VersionRecord {
-        number: history.newest().map_or(1, |newest| newest.number + 1),
+        number: history.next_number(),
         review: if waits { Review::Pending } else { Review::NotNeeded },
         activated_at: None,
         held: if refreshed.active { drift.app_held } else { HeldTools::new() },
@@ -302,25 +335,34 @@ fn widening(
     }
 }
 
-/// The account that may read the source: one of the caller's, the default first, and only if the
+/// The account that may read the source: one of the caller's, a shared one first, and only if the
 /// source is on a host that the account's credentials go to anyway.
-fn account(
+fn reader<'c>(
     request: &Request<'_>,
-    config: &Config,
+    config: &'c Config,
     app: &App,
     locator: Option<&Locator>,
-) -> Option<Credential> {
+) -> Option<&'c Account> {
     let origin = locator?.url().origin().ascii_serialization();
     let provider = config.providers.get(app.provider.as_ref()?)?;
     let (_, account) = (app.links.iter())
         .filter_map(|link| Some((link, request.account(config, link.account.as_str()).ok()?)))
         .filter(|_| provider.hosts.contains(&origin))
-        .min_by_key(|(link, _)| !link.default)?;
+        .min_by_key(|(link, account)| (account.scope == Scope::User, !link.default))?;
+    Some(account)
+}
+
+pub(super) fn credential(
+    request: &Request<'_>,
+    config: &Config,
+    account: &Account,
+) -> Option<Credential> {
+    let provider = config.providers.get(&account.provider)?;
     let keys = &request.control.credential_keys;
     open_credential(keys, &request.caller.workspace, account, provider).ok()
 }
 
-fn leftovers(changes: &[Change]) -> Vec<Leftover> {
+pub(super) fn leftovers(changes: &[Change]) -> Vec<Leftover> {
     let leftover = |change: &Change| match change {
         Change::DeleteVersion(app, version) => {
             Some(Leftover { app: app.clone(), version: Some(version.clone()) })

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use edge_catalog::drift;
-use edge_model::{App, Config, Millis, Page, Report, VersionId};
+use edge_model::{AccountId, App, Config, Millis, Page, Report, VersionId};
 use edge_ports::{PartKind, VersionRef};
 use edge_store::{Change, HeldTools, Review, VersionRecord};
 use schemars::JsonSchema;
@@ -19,21 +19,46 @@ use crate::{ApiError, accounts};
 /// Older versions are deleted, unless one that is kept still uses their tools.
 const KEPT_VERSIONS: usize = 20;
 
-/// An app's versions, newest first.
-pub struct History(Vec<VersionRecord>);
+/// An app's versions, newest first. They form lines: the app's own, and one for each account that
+/// has a catalog of its own.
+pub struct History {
+    all: Vec<VersionRecord>,
+    account: Option<AccountId>,
+}
 
 impl History {
     pub async fn of(request: &Request<'_>, app: &App) -> Result<Self> {
-        Ok(Self(request.control.store.versions(&request.caller.workspace, &app.id).await?))
+        let all = request.control.store.versions(&request.caller.workspace, &app.id).await?;
+        Ok(Self { all, account: None })
+    }
+
+    /// Without the catalogs of accounts that the caller cannot see.
+    pub async fn shown(request: &Request<'_>, config: &Config, app: &App) -> Result<Self> {
+        let mut history = Self::of(request, app).await?;
+        let is_seen = |id: &AccountId| request.account(config, id.as_str()).is_ok();
+        history.all.retain(|version| version.account.as_ref().is_none_or(is_seen));
+        Ok(history)
+    }
+
+    pub fn of_account(&self, account: Option<&AccountId>) -> Self {
+        Self { all: self.all.clone(), account: account.cloned() }
+    }
+
+    fn line(&self) -> impl Iterator<Item = &VersionRecord> {
+        self.all.iter().filter(|version| version.account == self.account)
     }
 
     pub fn find(&self, id: &VersionId) -> Result<&VersionRecord> {
-        let version = self.0.iter().find(|version| version.id == *id);
+        let version = self.all.iter().find(|version| version.id == *id);
         version.ok_or_else(|| ApiError::not_found("version", id))
     }
 
     pub fn newest(&self) -> Option<&VersionRecord> {
-        self.0.first()
+        self.line().next()
+    }
+
+    pub fn next_number(&self) -> u32 {
+        self.all.first().map_or(1, |newest| newest.number + 1)
     }
 
     /// Whether the app is still waiting for an account to read its source with.
@@ -41,23 +66,27 @@ impl History {
         Ok(self.find(&app.version)?.digest.is_empty())
     }
 
-    /// At most one version waits for a person.
+    /// At most one version of a line waits for a person.
     pub fn supersede(&self, by: &VersionId) -> Vec<Change> {
-        let waiting = self.0.iter().filter(|it| it.review == Review::Pending && it.id != *by);
+        let waiting = self.line().filter(|it| it.review == Review::Pending && it.id != *by);
         waiting.map(|version| Change::SetReview(version.id.clone(), Review::Superseded)).collect()
     }
 
     /// The deletions that make room for `next`.
     pub fn prune(&self, app: &App, next: &VersionRecord) -> Vec<Change> {
-        let recent = self.0.iter().take(KEPT_VERSIONS - 1).map(|version| &version.id);
-        let mut kept: BTreeSet<_> = recent.chain([&next.id, &app.version]).collect();
+        let is_in_use = |account: &AccountId| app.catalogs.contains_key(account);
+        let others = (self.all.iter())
+            .filter(|it| it.account != self.account && it.account.as_ref().is_none_or(is_in_use));
+        let recent = self.line().take(KEPT_VERSIONS - 1).chain(others).map(|version| &version.id);
+        let active = app.catalogs.values().map(|catalog| &catalog.version);
+        let mut kept: BTreeSet<_> = recent.chain(active).chain([&next.id, &app.version]).collect();
         // A version only ever uses older ones, so one pass finds them all.
-        for version in [next].into_iter().chain(&self.0) {
+        for version in [next].into_iter().chain(&self.all) {
             if kept.contains(&version.id) {
                 kept.extend(version.held.values().filter_map(|held| held.accepted.as_ref()));
             }
         }
-        let unused = self.0.iter().filter(|version| !kept.contains(&version.id));
+        let unused = self.all.iter().filter(|version| !kept.contains(&version.id));
         unused.map(|version| Change::DeleteVersion(app.id.clone(), version.id.clone())).collect()
     }
 }
@@ -101,6 +130,8 @@ pub struct VersionView {
     id: VersionId,
     number: u32,
     active: bool,
+    /// Set when this is one account's own catalog of an MCP server's tools.
+    account: Option<AccountId>,
     review: Review,
     tool_count: usize,
     source_bytes: usize,
@@ -140,7 +171,8 @@ fn view(config: &Config, app: &App, version: &VersionRecord) -> Result<VersionVi
     Ok(VersionView {
         id: version.id.clone(),
         number: version.number,
-        active: version.id == app.version,
+        active: version.id == app.seen_by(version.account.as_ref()).version,
+        account: version.account.clone(),
         review: version.review,
         tool_count: version.tool_count,
         source_bytes: version.source_bytes,
@@ -158,7 +190,7 @@ fn reference(app: &App, version: &VersionRecord) -> VersionRef {
 pub async fn list(request: &Request<'_>, input: ListVersions) -> Result<Page<VersionView>> {
     let config = request.config().await?;
     let app = request.app(&config, &input.slug)?;
-    let History(versions) = History::of(request, app).await?;
+    let versions = History::shown(request, &config, app).await?.all;
     // One that was committed after `config` was read may have a provider that it lacks.
     let views = versions.iter().filter_map(|version| view(&config, app, version).ok());
     Ok(page(views, input.offset, input.limit))
@@ -167,7 +199,7 @@ pub async fn list(request: &Request<'_>, input: ListVersions) -> Result<Page<Ver
 pub async fn get(request: &Request<'_>, input: ByVersion) -> Result<VersionDetail> {
     let config = request.config().await?;
     let app = request.app(&config, &input.slug)?;
-    let history = History::of(request, app).await?;
+    let history = History::shown(request, &config, app).await?;
     let version = history.find(&input.version)?;
     let (contents, name) = (reference(app, version), [String::new()]);
     let report = request.control.versions.get(&contents, PartKind::Report, &name, 0).await?.pop();
@@ -182,14 +214,17 @@ pub async fn get(request: &Request<'_>, input: ByVersion) -> Result<VersionDetai
 pub async fn diff(request: &Request<'_>, input: DiffVersion) -> Result<Diff> {
     let config = request.config().await?;
     let app = request.app(&config, &input.slug)?;
-    let history = History::of(request, app).await?;
+    let history = History::shown(request, &config, app).await?;
     let version = history.find(&input.version)?;
+    let (app, history) =
+        (&*app.seen_by(version.account.as_ref()), history.of_account(version.account.as_ref()));
     let is_held =
         version.activated_at.is_none() || (version.id == app.version && !app.held.is_empty());
     let before = match &input.against {
         Some(against) => Some(as_of(app, history.find(against)?)),
         None if is_held => Some(app.clone()),
-        None => (history.0.iter())
+        None => history
+            .line()
             .find(|other| other.number < version.number && other.activated_at.is_some())
             .map(|other| as_of(app, other)),
     };
@@ -207,7 +242,8 @@ pub async fn diff(request: &Request<'_>, input: DiffVersion) -> Result<Diff> {
 pub async fn source(request: &Request<'_>, input: ReadSource) -> Result<SourcePiece> {
     let config = request.config().await?;
     let app = request.app(&config, &input.slug)?;
-    let version = reference(app, History::of(request, app).await?.find(&input.version)?);
+    let version =
+        reference(app, History::shown(request, &config, app).await?.find(&input.version)?);
     let (piece, next) = (input.piece.0, input.piece.0 + 1);
     let names = [piece.to_string(), next.to_string()];
     let parts = request.control.versions.get(&version, PartKind::Source, &names, 0).await?;

@@ -8,7 +8,7 @@ use crate::{Operation, apps, catalog, tools};
 pub static OPERATIONS: &[Operation] = &[
     operation!("apps.list", GET "/apps", "List the apps", apps::list),
     operation!("apps.create", POST "/apps", "Add an app by importing an API description", create::create,
-        description: "Takes OpenAPI, Swagger, Google Discovery or GraphQL, from a URL or as text. \
+        description: "Takes OpenAPI, Swagger, Google Discovery or GraphQL, from a URL or as text, or an MCP server's URL. \
             It answers once the tools are callable.",
         floor: Floor::NewApp, takes_source: true),
     operation!("apps.get", GET "/apps/{slug}", "Show an app, with its accounts and the fields that they take", apps::get),

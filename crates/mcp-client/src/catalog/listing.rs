@@ -11,14 +11,14 @@ use serde_json::value::RawValue;
 use crate::channel::{Channel, Transport};
 use crate::failure::Failure;
 use crate::reply::rpc_error;
-use crate::upstream::{Upstream, own_capabilities};
+use crate::upstream::{COURTESY, Upstream, own_capabilities};
 
 const PAGES: usize = 1_000;
 /// Pages in a row that may bring no new tool before the list counts as endless.
 const BARREN_PAGES: usize = 10;
 
-/// A server's tools as it lists them. The default is that of a server not asked yet.
-#[derive(Debug, Default)]
+/// A server's tools as it lists them. As JSON, it is a version's retained source.
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Listing {
     pub(super) title: Option<String>,
     pub(super) stateless: bool,
@@ -42,10 +42,16 @@ impl Upstream {
         listing.unwrap_or(Err(self.timed_out().into())).map_err(Failure::into_error)
     }
 
+    /// Ends its sessions, which spares the server waiting for them to lapse.
+    pub async fn close(self, http: &dyn Http) {
+        for channel in self.channels.take() {
+            within(&*self.clock, COURTESY, channel.end_session(http)).await;
+        }
+    }
+
     async fn pages(&self, http: &dyn Http, channel: &Channel) -> Result<Listing, Failure> {
-        let info = |pointer| channel.terms.introduction.pointer(pointer)?.as_str();
         let mut listing = Listing {
-            title: info("/serverInfo/title").or(info("/serverInfo/name")).map(str::to_owned),
+            title: channel.terms.title.clone(),
             stateless: channel.transport() == Transport::Stateless,
             ..Listing::default()
         };

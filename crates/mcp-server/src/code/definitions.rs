@@ -43,7 +43,7 @@ pub fn list(exchange: &Exchange) -> Object {
     Object::default().with("tools", &tools)
 }
 
-fn resume(exchange: &Exchange) -> Value {
+pub fn resume(exchange: &Exchange) -> Value {
     let browser = exchange.post.endpoint.elicitation == ElicitationMode::Browser;
     let properties = json!({
         "executionId": {"type": "string"},

@@ -8,9 +8,10 @@ use edge_mcp_wire::{Object, RpcError};
 use edge_model::run::{RunError, RunErrorCode};
 use edge_ports::Program;
 
-pub use definitions::{INSTRUCTIONS, list};
+pub use definitions::{INSTRUCTIONS, list, resume as resume_tool};
 
-use self::arguments::{Arguments, Invalid};
+pub use self::arguments::Arguments;
+use self::arguments::Invalid;
 use crate::dispatch::Failure;
 use crate::exchange::Exchange;
 use crate::follow::Stop;
@@ -36,7 +37,7 @@ pub async fn call(exchange: &Exchange<'_>) -> Result<Object, Failure> {
     attempt.unwrap_or_else(|invalid| Ok(invalid.into_result()))
 }
 
-fn tool_name(exchange: &Exchange) -> Result<String, RpcError> {
+pub fn tool_name(exchange: &Exchange) -> Result<String, RpcError> {
     exchange.params.get("name").ok_or_else(|| RpcError::invalid_params("`name` must be a string."))
 }
 

@@ -56,12 +56,26 @@ impl Installation {
 
 #[async_trait(?Send)]
 impl Sessions for Installation {
-    async fn execute(&self, caller: &Caller, execute: &Execute) -> Result<Answer, Fault> {
+    async fn execute(
+        &self,
+        caller: &Caller,
+        execute: &Execute,
+        _: edge_ports::Hear<'_>,
+    ) -> Result<Answer, Fault> {
         self.next_answer(Asked::Execute(caller.clone(), execute.clone())).await
     }
 
-    async fn resume(&self, _: &Caller, resume: &Resume) -> Result<Answer, Fault> {
+    async fn resume(
+        &self,
+        _: &Caller,
+        resume: &Resume,
+        _: edge_ports::Hear<'_>,
+    ) -> Result<Answer, Fault> {
         self.next_answer(Asked::Resume(resume.clone())).await
+    }
+
+    async fn withdraw(&self, _: &Caller, _: &str) -> Result<(), Fault> {
+        Ok(())
     }
 
     async fn disconnected(&self, _: &Caller, execute: &Execute) -> Result<(), Fault> {
@@ -123,6 +137,10 @@ impl Random for Installation {
 impl Host for Installation {
     fn sessions(&self) -> &dyn Sessions {
         self
+    }
+
+    fn directory(&self) -> &dyn edge_ports::Directory {
+        panic!("these tests list no apps")
     }
 
     fn clock(&self) -> &dyn Clock {

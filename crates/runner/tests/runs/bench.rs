@@ -117,14 +117,14 @@ impl Bench {
     /// Starts a request, and does not wait for its answer.
     pub fn launch(&self, execute: Execute) {
         let session = self.session.clone();
-        self.world.spawner()(Box::pin(
-            async move { drop(session.execute(&agent(), &execute).await) },
-        ));
+        self.world.spawner()(Box::pin(async move {
+            drop(session.execute(&agent(), &execute, Rc::new(|_| {})).await)
+        }));
     }
 
     pub fn try_execute(&self, code: &str, key: Option<&str>) -> Result<Answer, Fault> {
         let execute = self.request(code, key);
-        self.ask(async move |session| session.execute(&agent(), &execute).await)
+        self.ask(async move |session| session.execute(&agent(), &execute, Rc::new(|_| {})).await)
     }
 
     pub fn execute(&self, code: &str) -> RunState {
@@ -138,7 +138,7 @@ impl Bench {
     ) -> Result<Answer, Fault> {
         let content = Some(json!("blue"));
         let resume = Resume { execution_id: state.execution_id.clone(), action, content };
-        self.ask(async move |session| session.resume(&agent(), &resume).await)
+        self.ask(async move |session| session.resume(&agent(), &resume, Rc::new(|_| {})).await)
     }
 
     pub fn resume(&self, state: &RunState, action: ResumeAction) -> RunState {
@@ -196,6 +196,8 @@ struct Scripted {
 
 #[async_trait(?Send)]
 impl Gate for Scripted {
+    async fn abandon(&self, _: &Caller, _: Target, _: serde_json::Value) {}
+
     async fn reauthenticate(&self, caller: &Caller) -> Result<Option<Caller>, Fault> {
         Ok((!self.outside.is_revoked.get()).then(|| caller.clone()))
     }
@@ -241,7 +243,7 @@ struct Call {
 
 #[async_trait(?Send)]
 impl Outbound for Call {
-    async fn send(self: Box<Self>) -> Sent {
+    async fn send(self: Box<Self>, _: edge_runner::Line<'_>) -> Sent {
         if !matches!(&*self.kind, "read" | "big") && self.answer.is_none() {
             self.scripted
                 .outside
