@@ -15,7 +15,16 @@ async function createEnvironment(prefix) {
   const conda = ["micromamba", "mamba", "conda"].find((client) => ask(client, ["--version"]));
   if (!conda) throw new Failure("The tests need Python 3.10 or later with venv, or micromamba.");
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  await run(conda, ["create", "--yes", "--quiet", "--prefix", prefix, ...channel, "python=3.12", "pip"]);
+  await run(conda, [
+    "create",
+    "--yes",
+    "--quiet",
+    "--prefix",
+    prefix,
+    ...channel,
+    "python=3.12",
+    "pip",
+  ]);
 }
 
 /** The path of a Python that has the client. It is installed once for all checkouts. */

@@ -44,7 +44,10 @@ export function declarations({ inputTypeScript, outputTypeScript, typeScriptDefi
 export function typeErrors(sources) {
   const text = sources.map(([, source]) => `{ ${source} }`).join("\n");
   const { file, program } = compile(`${text}\nexport {};`, ["lib.es5.d.ts"]);
-  const errors = [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)];
+  const errors = [
+    ...program.getSyntacticDiagnostics(file),
+    ...program.getSemanticDiagnostics(file),
+  ];
   return errors.map(({ start, messageText }) => {
     const [label] = sources[file.getLineAndCharacterOfPosition(start).line] ?? [];
     const message = ts.flattenDiagnosticMessageText(messageText, " ");

@@ -38,7 +38,8 @@ function asking(inputRequests, { requestState, result = (all) => text(`state-ok 
 }
 
 /** Asks on the stream, as before 2026-07-28. */
-const sending = (request) => read(async (_args, { send }) => text(JSON.stringify(await send(request))));
+const sending = (request) =>
+  read(async (_args, { send }) => text(JSON.stringify(await send(request))));
 
 async function inSteps(steps, report) {
   for (const step of steps) {

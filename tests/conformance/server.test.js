@@ -27,9 +27,13 @@ async function withToken(path) {
 test.each([
   ["2026-07-28", "modern", ["http-header-validation", "http-custom-header-server-validation"]],
   ["2025-11-25", "legacy", []],
-])("the pass-through endpoint passes every scored scenario of %s", async (revision, era, also) => {
-  const { slug } = await addMcpServer(edge, { era, tools, methods });
-  const url = await withToken(`/mcp/apps/${slug}`);
-  const found = await runSuite(["server", "--url", url, "--requirements", revision]);
-  expect(found).toMatchObject(clean([...scored(revision, "server"), ...also]));
-}, 120_000);
+])(
+  "the pass-through endpoint passes every scored scenario of %s",
+  async (revision, era, also) => {
+    const { slug } = await addMcpServer(edge, { era, tools, methods });
+    const url = await withToken(`/mcp/apps/${slug}`);
+    const found = await runSuite(["server", "--url", url, "--requirements", revision]);
+    expect(found).toMatchObject(clean([...scored(revision, "server"), ...also]));
+  },
+  120_000,
+);

@@ -52,7 +52,9 @@ test.each([
 
 test("endless recursion names its line, and can be caught", () => {
   expect(run("await tools.a.b();\nconst f = () => f();\nf()").error).toMatch(/\(line 2\)$/);
-  expect(result("function f() { f() }\ntry { f() } catch (error) { error.name }")).toBe("RangeError");
+  expect(result("function f() { f() }\ntry { f() } catch (error) { error.name }")).toBe(
+    "RangeError",
+  );
 });
 
 test("recursion through a function with no name still ends", () => {

@@ -118,7 +118,7 @@ impl Flight {
                 Message::Response { .. } => {}
                 Message::Notification { method, mut params } => {
                     let token = params.remove(meta::PROGRESS_TOKEN);
-                    if token.is_none_or(|token| token.get() == self.id.to_string()) {
+                    if token.is_none_or(|token| token.get() == edge_mcp_wire::raw(&self.id).get()) {
                         notify(json!({"method": method, "params": to_value(&params)}));
                     }
                 }
