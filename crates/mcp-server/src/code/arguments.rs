@@ -9,7 +9,8 @@ use crate::content::Block;
 use crate::exchange::Exchange;
 use crate::present;
 
-const HANDLE_BYTES: usize = 256;
+/// A longer one names no run either way, and is repeated in the answer.
+const HANDLE_CHARS: usize = 256;
 
 pub struct Arguments(Object);
 
@@ -51,10 +52,7 @@ impl Arguments {
     }
 
     pub fn resume(&self) -> Result<Resume, Invalid> {
-        let execution_id = self.required("executionId")?;
-        if execution_id.len() > HANDLE_BYTES {
-            return Err(Invalid("`executionId` is too long to be one of ours.".into()));
-        }
+        let execution_id = format!("{:.HANDLE_CHARS$}", self.required("executionId")?);
         let action = self.text("action")?.map(|_| self.0.get("action")).map(|action| {
             action
                 .ok_or_else(|| Invalid("`action` is \"accept\", \"decline\" or \"cancel\".".into()))
