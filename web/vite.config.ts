@@ -11,5 +11,7 @@ export default defineConfig({
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // The limit that counts is on the gzipped first load, and a test checks it.
+    chunkSizeWarningLimit: 600,
   },
 });

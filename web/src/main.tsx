@@ -1,4 +1,20 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { RouterProvider } from "@tanstack/react-router";
+import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { queryClient } from "./api/queries";
+import { restoreTheme } from "./lib/theme";
+import { router } from "./router";
+import "./styles.css";
+import { Toasts } from "./ui/toast";
 
-const root = document.getElementById("root");
-if (root) createRoot(root).render(<h1>Executor Edge</h1>);
+restoreTheme();
+
+createRoot(document.body.appendChild(document.createElement("div"))).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <RouterProvider router={router} />
+      <Toasts />
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,48 @@
+import { useNavigate, useSearch } from "@tanstack/react-router";
+import { useEffect, useState } from "react";
+
+export function useDebounced<T>(value: T, delay = 150) {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), delay);
+    return () => clearTimeout(timer);
+  }, [value, delay]);
+  return settled;
+}
+
+export function useNow(interval: number) {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), interval);
+    return () => clearInterval(timer);
+  }, [interval]);
+  return now;
+}
+
+export function useTitle(title: string) {
+  useEffect(() => {
+    document.title = `${title} · Executor Edge`;
+  }, [title]);
+}
+
+export type Search = Record<string, string | undefined>;
+
+/** The query string, where a page keeps its filters so that a link can be shared. */
+export function useQueryString() {
+  const search: Search = useSearch({ strict: false });
+  const navigate = useNavigate();
+  const change = (changes: Search) =>
+    void navigate({
+      to: ".",
+      search: (before: Search) => ({ ...before, ...changes }),
+      replace: true,
+      resetScroll: false,
+    });
+  return [search, change] as const;
+}
+
+/** The value, if it is one of the choices. */
+export const oneOf = <T extends string>(choices: readonly T[], value: string | undefined) =>
+  choices.find((choice) => choice === value);
+
+export const keysOf = <T extends string>(record: Record<T, unknown>) => Object.keys(record) as T[];

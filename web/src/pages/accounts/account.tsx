@@ -1,0 +1,252 @@
+import { Link, useNavigate, useParams } from "@tanstack/react-router";
+import { Blocks, Stethoscope } from "lucide-react";
+import { api, type Output } from "@/api/client";
+import { useAction, useAll, useRead } from "@/api/queries";
+import { useSession } from "@/api/session";
+import { words } from "@/lib/format";
+import { useQueryString } from "@/lib/hooks";
+import { Badge } from "@/ui/badge";
+import { Button, LinkButton } from "@/ui/button";
+import { confirm } from "@/ui/confirm";
+import { Field, Input } from "@/ui/field";
+import { Form, type Values } from "@/ui/form";
+import { Card, Facts, Page, Section, Time } from "@/ui/page";
+import { Empty, Loaded, Notice } from "@/ui/states";
+import { Stacked, Table } from "@/ui/table";
+import { toast } from "@/ui/toast";
+import type { App } from "../apps/apps";
+import { HEALTHS, isDead, SCOPES } from "../labels";
+import { kindOf } from "./accounts";
+import { fieldsOf, KeyFields, OAuthFields, oauthOf } from "./credentials";
+import { LinkControls } from "./links";
+
+type Account = Output<"get", "/accounts/{id}">;
+
+export default function AccountPage() {
+  const { id } = useParams({ from: "/signed-in/shell/accounts/$id" });
+  const query = useRead("/accounts/{id}", { id });
+  const { manages } = useSession();
+  const account = query.data;
+  const check = useAction(async () => {
+    const { health } = await api.post("/accounts/{id}/check", { id });
+    if (HEALTHS[health.status].tone === "good" || health.status === "unknown")
+      return "The check found nothing wrong.";
+    throw new Error(health.message ?? "The account does not work. Reconnect it.");
+  });
+  return (
+    <Page
+      narrow
+      title={account?.name ?? "Account"}
+      back={{ to: "/accounts", title: "Accounts" }}
+      badge={account && <Badge dot {...HEALTHS[account.health.status]} />}
+      actions={
+        // A plain key has nothing to renew or resolve. Only a call shows whether it works.
+        account &&
+        manages(account) &&
+        kindOf(account) !== "Key" && (
+          <Button icon={Stethoscope} busy={check.isPending} onClick={() => check.mutate()}>
+            Check now
+          </Button>
+        )
+      }
+    >
+      <Loaded query={query}>{(account) => <Details account={account} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ account }: { account: Account }) {
+  const [{ connected, warning, error }] = useQueryString();
+  const { manages } = useSession();
+  const apps = useAll("/apps");
+  const fitting = apps.data?.filter(({ provider }) => provider.id === account.provider) ?? [];
+  const { health, oauth, pointers } = account;
+  const next = (
+    <LinkButton size="small" to="/">
+      Go to the overview
+    </LinkButton>
+  );
+  return (
+    <>
+      {connected && !isDead(account) && (
+        <Notice tone="good" action={next}>
+          The account is connected. If an agent sent you here, tell it to go on.
+        </Notice>
+      )}
+      {warning && <Notice tone="warn">{warning}</Notice>}
+      {error && (
+        <Notice tone="bad">{`The sign-in did not finish. The reason given: ${error}`}</Notice>
+      )}
+      {health.status !== "ok" && health.message && (
+        <Notice tone={isDead(account) ? "bad" : "warn"}>
+          {`${health.message}${!isDead(account) ? "" : manages(account) ? " Mend it below." : " Ask an admin to reconnect it."}`}
+        </Notice>
+      )}
+      <Facts
+        facts={{
+          "Used by": SCOPES[account.scope],
+          Kind: kindOf(account),
+          "Last used": <Time at={account.lastUsedAt} />,
+          [`${HEALTHS[health.status].text} since`]: health.since && <Time at={health.since} />,
+          Token:
+            oauth &&
+            (oauth.renewable ? (
+              "Renews itself"
+            ) : (
+              <>
+                Expires <Time at={oauth.expiresAt} never="never" />
+              </>
+            )),
+          "Sent only to": fitting[0] && <code>{fitting[0].provider.hosts.join(", ")}</code>,
+          Scopes: !!oauth?.scopes.length && <code>{oauth.scopes.join(" ")}</code>,
+          Pointers: Object.keys(pointers).length > 0 && (
+            <code>{Object.values(pointers).join(" ")}</code>
+          ),
+        }}
+      />
+      {manages(account) && <Credentials account={account} app={fitting[0]} />}
+      <Section
+        title="Apps"
+        description="Those with the same hosts and authentication can share it."
+      >
+        <Loaded query={apps} rows={1}>
+          {() => (
+            <Table
+              label="Apps"
+              rows={fitting}
+              rowKey={(app) => app.slug}
+              empty={
+                <Empty icon={Blocks} title="No app fits this account">
+                  Add its app again, or delete the account.
+                </Empty>
+              }
+              columns={[
+                {
+                  title: "App",
+                  kind: "main",
+                  cell: ({ slug, title }) => (
+                    <Stacked
+                      under={
+                        <>
+                          <code>{slug}</code> ·{" "}
+                          {account.apps.includes(slug) ? "linked" : "not linked"}
+                        </>
+                      }
+                    >
+                      <Link to="/apps/$slug" params={{ slug }} className="cover">
+                        {title}
+                      </Link>
+                    </Stacked>
+                  ),
+                },
+                {
+                  title: "Link",
+                  kind: "actions",
+                  cell: (app) => <LinkControls app={app} account={account} />,
+                },
+              ]}
+            />
+          )}
+        </Loaded>
+      </Section>
+      {manages(account) && <Manage account={account} />}
+    </>
+  );
+}
+
+function Credentials({ account, app }: { account: Account; app: App | undefined }) {
+  const [search, change] = useQueryString();
+  const { id, oauth } = account;
+  const fields = app?.provider.methods[account.method]?.fields;
+  const button = { variant: isDead(account) || search.scopes ? "primary" : "plain" } as const;
+
+  async function reconnect(values: Values) {
+    const next = await api.post("/accounts/{id}/reconnect", { id, ...oauthOf(values) });
+    if (next.status === "redirect") location.assign(next.authorizationUrl);
+    else change({ connected: "1", error: undefined, scopes: undefined });
+  }
+
+  if (oauth) {
+    const scopes = search.scopes ? words(search.scopes) : oauth.scopes;
+    const added = scopes.filter((scope) => !oauth.scopes.includes(scope));
+    return (
+      <Card>
+        <Section title="Sign in again" description="The account keeps its name, apps and rules.">
+          {added.length > 0 && (
+            <Notice tone="accent">{`A call asked for more than the account has: \`${added.join(" ")}\`.`}</Notice>
+          )}
+          <Form submit="Reconnect" button={button} action={reconnect}>
+            <OAuthFields grant={oauth.grant} scopes={scopes} needsClient={false} />
+          </Form>
+        </Section>
+      </Card>
+    );
+  }
+  if (!fields) return null;
+  return (
+    <Card>
+      <Section
+        title="Replace the credentials"
+        description="The stored ones cannot be shown, and are lost when you replace them."
+      >
+        <Form
+          submit="Replace"
+          button={button}
+          resets
+          action={async (values) => {
+            await api.patch("/accounts/{id}", { id, fields: fieldsOf(values, fields) });
+            toast("The credentials are replaced.");
+          }}
+        >
+          <KeyFields fields={fields} />
+        </Form>
+      </Section>
+    </Card>
+  );
+}
+
+function Manage({ account: { id, name } }: { account: Account }) {
+  const navigate = useNavigate();
+  const remove = () =>
+    confirm({
+      title: `Delete ${name}?`,
+      consequence:
+        "Its credentials and the rules that name it are deleted. Calls that use it fail from now on.",
+      verb: "Delete the account",
+      async action() {
+        await api.delete("/accounts/{id}", { id });
+        await navigate({ to: "/accounts" });
+        return "The account is deleted.";
+      },
+    });
+  return (
+    <>
+      <Card>
+        <Form
+          submit="Rename"
+          button={{ variant: "plain" }}
+          action={(values) =>
+            api
+              .patch("/accounts/{id}", { id, name: values.text("name") })
+              .then(() => toast("The account is renamed."))
+          }
+        >
+          <Field label="Account name" hint="Programs that name the account must use the new name.">
+            <Input name="name" defaultValue={name} maxLength={64} autoComplete="off" required />
+          </Field>
+        </Form>
+      </Card>
+      <Card>
+        <Section
+          title="Delete this account"
+          description="This cannot be undone."
+          actions={
+            <Button variant="danger" onClick={remove}>
+              Delete the account
+            </Button>
+          }
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,136 @@
+// The fields in which a person enters what a service has issued.
+
+import type { Input as ApiInput } from "@/api/client";
+import { useSession } from "@/api/session";
+import { humanize, words } from "@/lib/format";
+import { keysOf, oneOf } from "@/lib/hooks";
+import { Copyable } from "@/ui/copy";
+import { Field, Input, SecretInput, Select, Textarea } from "@/ui/field";
+import type { Values } from "@/ui/form";
+import { Disclosure } from "@/ui/page";
+
+type Connect = ApiInput<"post", "/accounts/connect">;
+
+export function KeyFields({ fields }: { fields: string[] }) {
+  const { isOperator } = useSession();
+  const pointers = (
+    <>
+      Or a pointer to a secret kept elsewhere: <code>env://</code>, <code>vault://</code> or{" "}
+      <code>op://</code>.
+    </>
+  );
+  return fields.map((field, at) => {
+    const Control = field === "username" ? Input : SecretInput;
+    return (
+      <Field
+        key={field}
+        label={humanize(field)}
+        hint={isOperator && at === fields.length - 1 && pointers}
+      >
+        {/* Some services take a key as the username, and no password. */}
+        <Control code name={`field ${field}`} required={field !== "password"} />
+      </Field>
+    );
+  });
+}
+
+/** A pasted key often brings a line break along. A password may really end in a space. */
+export const fieldsOf = (values: Values, fields: string[]) =>
+  Object.fromEntries(
+    fields.map((field) => [
+      field,
+      field === "password" ? values.exact(`field ${field}`) : values.text(`field ${field}`),
+    ]),
+  );
+
+export function ClientFields({
+  redirectUri,
+  required,
+}: {
+  redirectUri: string;
+  required?: boolean;
+}) {
+  return (
+    <>
+      <div className="grid gap-1.5">
+        <p>Register an OAuth client with the service, and give it this redirect URI:</p>
+        <Copyable label="redirect URI" text={redirectUri} />
+      </div>
+      <div className="grid gap-4 sm:grid-cols-2">
+        <Field label="Client ID">
+          <Input code name="clientId" required={required} />
+        </Field>
+        <Field label="Client secret" optional>
+          <SecretInput name="clientSecret" />
+        </Field>
+      </div>
+      <Disclosure title="It has a private key, not a secret">
+        <Field label="Private key" optional hint="PKCS#8, as PEM.">
+          <Textarea name="privateKey" />
+        </Field>
+        <Field label="Key ID" optional>
+          <Input code name="keyId" />
+        </Field>
+      </Disclosure>
+    </>
+  );
+}
+
+export function clientOf(values: Values): Connect["client"] {
+  const id = values.optional("clientId");
+  return id
+    ? {
+        id,
+        secret: values.optional("clientSecret"),
+        privateKey: values.optional("privateKey"),
+        keyId: values.optional("keyId"),
+      }
+    : undefined;
+}
+
+const GRANTS = {
+  authorization_code: "A person signs in",
+  client_credentials: "The client signs in as itself",
+};
+
+interface OAuthFieldsProps {
+  grant: string;
+  scopes: string[];
+  needsClient: boolean;
+}
+
+export const REDIRECT_URI = `${location.origin}/oauth/upstream/callback`;
+
+export function OAuthFields({ grant: initial, scopes, needsClient }: OAuthFieldsProps) {
+  const client = <ClientFields redirectUri={REDIRECT_URI} required={needsClient} />;
+  return (
+    <>
+      <Field
+        label="Scopes"
+        hint="What the account may do at the service. Take out those that agents do not need."
+      >
+        <Textarea name="scopes" rows={2} defaultValue={scopes.join(" ")} />
+      </Field>
+      {needsClient && client}
+      <Disclosure title="More options">
+        <Field label="Grant">
+          <Select name="grant" defaultValue={initial}>
+            {!(initial in GRANTS) && <option value={initial}>{humanize(initial)}</option>}
+            {Object.entries(GRANTS).map(([value, text]) => (
+              <option key={value} value={value}>
+                {text}
+              </option>
+            ))}
+          </Select>
+        </Field>
+        {!needsClient && client}
+      </Disclosure>
+    </>
+  );
+}
+
+export const oauthOf = (values: Values) => ({
+  grant: oneOf(keysOf(GRANTS), values.text("grant")),
+  scopes: words(values.text("scopes")),
+  client: clientOf(values),
+});

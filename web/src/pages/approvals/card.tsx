@@ -1,0 +1,70 @@
+import { Link } from "@tanstack/react-router";
+import { Bot } from "lucide-react";
+import { useState } from "react";
+import { useRead } from "@/api/queries";
+import { Titled } from "@/ui/code";
+import { Disclosure, Time } from "@/ui/page";
+import { Loaded } from "@/ui/states";
+import { agentOf, runIdOf, type RunDetail } from "../labels";
+import { Program, useRevealed } from "../runs/payloads";
+import { Waterfall } from "../runs/waterfall";
+import { PendingCalls, type Approval } from "./pending";
+
+/** One paused run: who asks, what for, and how it got there. */
+export function ApprovalCard({ approvals, open }: { approvals: Approval[]; open: boolean }) {
+  const [isOpen, setOpen] = useState(open);
+  const [first] = approvals;
+  if (!first) return null;
+  const executionId = runIdOf(first.executionId);
+  return (
+    <article
+      aria-label={`Request from ${agentOf(first)}`}
+      className="min-w-0 divide-y rounded-lg border shadow-xs"
+    >
+      <header className="flex items-center gap-2.5 rounded-t-lg bg-subtle px-4 py-2.5">
+        <Bot className="size-4 shrink-0 text-muted" />
+        <p className="min-w-0 grow text-muted">
+          <span className="font-medium text-ink">{agentOf(first)}</span> for{" "}
+          {first.memberName ?? "a former member"} · <Time at={first.createdAt} />
+        </p>
+        <Link to="/runs/$executionId" params={{ executionId }} className="link shrink-0">
+          Open the run
+        </Link>
+      </header>
+      <PendingCalls approvals={approvals} />
+      <div className="px-4 py-3">
+        <Disclosure
+          title="The program and its calls so far"
+          open={isOpen}
+          onToggle={(event) => setOpen(event.currentTarget.open)}
+        >
+          {isOpen && <Context executionId={executionId} />}
+        </Disclosure>
+      </div>
+    </article>
+  );
+}
+
+function Context({ executionId }: { executionId: string }) {
+  const run = useRead("/runs/{executionId}", { executionId });
+  return (
+    <Loaded query={run} rows={2}>
+      {(run) => <ProgramAndCalls run={run} />}
+    </Loaded>
+  );
+}
+
+function ProgramAndCalls({ run }: { run: RunDetail }) {
+  // The card is about to go once the run ends, which is no reason for another audited reading.
+  const revealed = useRevealed({ ...run, endedAt: null });
+  return (
+    <>
+      <Loaded query={revealed} rows={2}>
+        {(payloads) => <Program {...payloads} />}
+      </Loaded>
+      <Titled title="Calls">
+        <Waterfall run={run} />
+      </Titled>
+    </>
+  );
+}

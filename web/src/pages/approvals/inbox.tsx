@@ -1,0 +1,52 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { Inbox as InboxIcon } from "lucide-react";
+import { useState } from "react";
+import { LARGEST_PAGE, useRead } from "@/api/queries";
+import { number } from "@/lib/format";
+import { Button, LinkButton } from "@/ui/button";
+import { Page } from "@/ui/page";
+import { Empty, Loaded } from "@/ui/states";
+import { runIdOf } from "../labels";
+import { ApprovalCard } from "./card";
+
+const STEP = 50;
+/** Showing a program is audited, so the rest wait to be asked. */
+const OPEN_AT_FIRST = 3;
+
+export default function Inbox() {
+  const [limit, setLimit] = useState(STEP);
+  const approvals = useRead("/approvals", { limit }, { placeholderData: keepPreviousData });
+  return (
+    <Page
+      narrow
+      title="Approvals"
+      description="Calls that wait for a decision, oldest first. An approved call is sent at once."
+    >
+      <Loaded query={approvals}>
+        {({ items, total, hasMore }) => (
+          <>
+            {[...Map.groupBy(items, ({ executionId }) => runIdOf(executionId))].map(
+              ([run, ofRun], at) => (
+                <ApprovalCard key={run} approvals={ofRun} open={at < OPEN_AT_FIRST} />
+              ),
+            )}
+            {hasMore && limit < LARGEST_PAGE && (
+              <Button busy={approvals.isPlaceholderData} onClick={() => setLimit(limit + STEP)}>
+                Show more of the {number(total)}
+              </Button>
+            )}
+            {items.length === 0 && (
+              <Empty
+                icon={InboxIcon}
+                title="Nothing is waiting"
+                action={<LinkButton to="/policies">Choose what needs approval</LinkButton>}
+              >
+                When an agent wants to write, the call appears here. There is no need to reload.
+              </Empty>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,65 @@
+import { Link2, Plus } from "lucide-react";
+import { useAll } from "@/api/queries";
+import { useSession } from "@/api/session";
+import { LinkButton } from "@/ui/button";
+import { Section } from "@/ui/page";
+import { Empty, Loaded } from "@/ui/states";
+import { Table } from "@/ui/table";
+import { HEALTH, LAST_USE, NAME } from "../accounts/accounts";
+import { LinkControls } from "../accounts/links";
+import type { App } from "./apps";
+
+export function AppAccounts({ app }: { app: App }) {
+  const accounts = useAll("/accounts");
+  const { manages } = useSession();
+  if (Object.keys(app.provider.methods).length === 0) {
+    return (
+      <Empty icon={Link2} title="It takes no credentials">
+        If its calls need some, choose a way to authenticate under Settings.
+      </Empty>
+    );
+  }
+  const connect = (
+    <LinkButton to="/accounts/new" search={{ app: app.slug }} icon={Plus}>
+      Connect an account
+    </LinkButton>
+  );
+  return (
+    <Section
+      title="Accounts that fit this app"
+      description={`Credentials go only to ${app.provider.hosts.join(", ")}.`}
+      actions={connect}
+    >
+      <Loaded query={accounts} rows={2}>
+        {(all) => (
+          <Table
+            label="Accounts"
+            rows={all.filter(
+              (account) =>
+                account.provider === app.provider.id &&
+                (manages(account) || account.apps.includes(app.slug)),
+            )}
+            rowKey={(account) => account.id}
+            empty={
+              <Empty icon={Link2} title="No account yet">
+                {app.needsAccount
+                  ? "Its calls fail until you connect one."
+                  : "Calls go out with no credentials until you connect one."}
+              </Empty>
+            }
+            columns={[
+              NAME,
+              { ...HEALTH, minor: true },
+              LAST_USE,
+              {
+                title: "Link",
+                kind: "actions",
+                cell: (account) => <LinkControls app={app} account={account} />,
+              },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,142 @@
+import { useParams } from "@tanstack/react-router";
+import { RefreshCw } from "lucide-react";
+import { api } from "@/api/client";
+import { useAction, useRead } from "@/api/queries";
+import { useSession } from "@/api/session";
+import { count, number } from "@/lib/format";
+import { useQueryString } from "@/lib/hooks";
+import { Badge } from "@/ui/badge";
+import { Button, LinkButton } from "@/ui/button";
+import { Page, Time } from "@/ui/page";
+import { Loaded, Notice } from "@/ui/states";
+import { Tabs } from "@/ui/tabs";
+import { KINDS } from "../labels";
+import { ToolBrowser } from "../tools/browser";
+import { AppAccounts } from "./accounts";
+import { lacksAccount, type App } from "./apps";
+import { AppSettings, describeRefresh } from "./settings";
+import { Versions } from "./versions";
+
+export default function AppPage() {
+  const { slug } = useParams({ from: "/signed-in/shell/apps/$slug" });
+  return slug === "executor" ? <BuiltIn /> : <Imported slug={slug} />;
+}
+
+const BACK = { to: "/apps", title: "Apps" } as const;
+
+function BuiltIn() {
+  return (
+    <Page
+      title="Executor"
+      back={BACK}
+      badge={<Badge text={KINDS.builtin} />}
+      description="The tools with which agents manage this workspace."
+    >
+      <ToolBrowser slug="executor" />
+    </Page>
+  );
+}
+
+function Imported({ slug }: { slug: string }) {
+  const query = useRead("/apps/{slug}", { slug });
+  const { manages } = useSession();
+  const app = query.data;
+  const refresh = useAction(async () =>
+    describeRefresh(await api.post("/apps/{slug}/refresh", { slug })),
+  );
+  return (
+    <Page
+      title={app?.title ?? slug}
+      back={BACK}
+      badge={app && <Badge text={KINDS[app.kind]} />}
+      description={
+        app && (
+          <>
+            <code>{slug}</code> · {count(app.toolCount, "tool")} · read{" "}
+            <Time at={app.refreshedAt ?? app.createdAt} />
+          </>
+        )
+      }
+      actions={
+        app && (
+          <>
+            <LinkButton to="/runs" search={{ app: slug }}>
+              Its runs
+            </LinkButton>
+            {manages(app) && app.refreshesDaily && (
+              <Button icon={RefreshCw} busy={refresh.isPending} onClick={() => refresh.mutate()}>
+                Refresh
+              </Button>
+            )}
+          </>
+        )
+      }
+    >
+      <Loaded query={query} rows={8}>
+        {(app) => (
+          <>
+            <Notices app={app} />
+            <Tabs
+              label="About the app"
+              param="tab"
+              tabs={[
+                { id: "tools", title: "Tools", content: <ToolBrowser slug={slug} /> },
+                {
+                  id: "accounts",
+                  title: (
+                    <>
+                      Accounts{" "}
+                      {app.accounts.length > 0 && <Badge text={number(app.accounts.length)} />}
+                    </>
+                  ),
+                  content: <AppAccounts app={app} />,
+                },
+                { id: "versions", title: "Versions", content: <Versions app={app} /> },
+                manages(app) && {
+                  id: "settings",
+                  title: "Settings",
+                  content: <AppSettings app={app} />,
+                },
+              ]}
+            />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Notices({ app }: { app: App }) {
+  const [{ tab }, change] = useQueryString();
+  return (
+    <>
+      {lacksAccount(app) && tab !== "accounts" && (
+        <Notice
+          tone="warn"
+          action={
+            <LinkButton size="small" to="/accounts/new" search={{ app: app.slug }}>
+              Connect an account
+            </LinkButton>
+          }
+        >
+          Its calls fail until it has an account.
+        </Notice>
+      )}
+      {app.pendingVersion && tab !== "versions" && (
+        <Notice
+          tone="warn"
+          action={
+            <Button size="small" onClick={() => change({ tab: "versions", version: undefined })}>
+              Review the changes
+            </Button>
+          }
+        >
+          The source has changed in ways that wait for a person.
+        </Notice>
+      )}
+      {app.refreshError && (
+        <Notice tone="warn">{`The last refresh failed, so the tools are as they were. ${app.refreshError}`}</Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+import { Link } from "@tanstack/react-router";
+import { Blocks, Plus } from "lucide-react";
+import type { Item } from "@/api/client";
+import { useAll } from "@/api/queries";
+import { number } from "@/lib/format";
+import { Badge, Monogram, type Label } from "@/ui/badge";
+import { LinkButton } from "@/ui/button";
+import { Muted, Page } from "@/ui/page";
+import { Empty, Loaded } from "@/ui/states";
+import { Stacked, Table } from "@/ui/table";
+import { isDead, KINDS } from "../labels";
+
+export type App = Item<"/apps">;
+
+export const lacksAccount = (app: App) => app.needsAccount && app.accounts.length === 0;
+
+/** The most pressing thing about an app. */
+function stateOf(app: App, accounts: Item<"/accounts">[]): Label {
+  if (lacksAccount(app)) return { text: "Needs an account", tone: "warn" };
+  if (accounts.some((account) => isDead(account) && account.apps.includes(app.slug)))
+    return { text: "Reconnect", tone: "bad" };
+  if (app.pendingVersion) return { text: "Changes to review", tone: "warn" };
+  if (app.refreshError) return { text: "Refresh failed", tone: "warn" };
+  return { text: "Ready", tone: "good" };
+}
+
+export default function Apps() {
+  const apps = useAll("/apps");
+  const accounts = useAll("/accounts").data ?? [];
+  const add = (
+    <LinkButton to="/add-app" variant="primary" icon={Plus}>
+      Add an app
+    </LinkButton>
+  );
+  return (
+    <Page
+      title="Apps"
+      description="The APIs and MCP servers whose tools your agents can call."
+      actions={!!apps.data?.length && add}
+    >
+      <Loaded query={apps}>
+        {(rows) => (
+          <Table
+            label="Apps"
+            rows={rows}
+            rowKey={(app) => app.slug}
+            empty={
+              <Empty icon={Blocks} title="No apps yet" action={add}>
+                Paste the address of an API, upload its description, or pick one from the catalog.
+              </Empty>
+            }
+            columns={[
+              {
+                title: "App",
+                kind: "main",
+                cell: ({ slug, title, scope }) => (
+                  <Stacked
+                    lead={<Monogram name={title} />}
+                    under={
+                      <>
+                        <code>{slug}</code>
+                        {scope === "user" && " · only you"}
+                      </>
+                    }
+                  >
+                    <Link to="/apps/$slug" params={{ slug }} className="cover">
+                      {title}
+                    </Link>
+                  </Stacked>
+                ),
+              },
+              { title: "Source", minor: true, cell: (app) => <Muted>{KINDS[app.kind]}</Muted> },
+              { title: "Tools", kind: "number", minor: true, cell: (app) => number(app.toolCount) },
+              {
+                title: "Accounts",
+                kind: "number",
+                minor: true,
+                cell: (app) => app.accounts.length || <Muted>0</Muted>,
+              },
+              { title: "State", cell: (app) => <Badge dot {...stateOf(app, accounts)} /> },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,191 @@
+import { useQuery } from "@tanstack/react-query";
+import { structuredPatch } from "diff";
+import { ChevronRight } from "lucide-react";
+import { useState } from "react";
+import { api } from "@/api/client";
+import { useRead } from "@/api/queries";
+import { cn } from "@/lib/cn";
+import { printJson } from "@/lib/json";
+import { Badge, type Label } from "@/ui/badge";
+import { unmask } from "@/ui/syntax";
+import { Loaded, Notice } from "@/ui/states";
+import type { Tool } from "../tools/typescript";
+import type { App } from "./apps";
+import { LongList } from "./report";
+import type { Version } from "./versions";
+
+const CHANGES = {
+  changed: { text: "Changed", tone: "warn" },
+  added: { text: "Added", tone: "good" },
+  removed: { text: "Removed", tone: "bad" },
+} satisfies Record<string, Label>;
+
+const LONGEST_DIFF_MS = 1000;
+
+/** Where calls and credentials go. */
+const reachOf = ({ baseUrl, provider }: Version) =>
+  printJson({ server: baseUrl, hosts: provider.hosts, authentication: provider.methods });
+
+export function Drift({
+  app,
+  version,
+  all,
+  held,
+}: {
+  app: App;
+  version: Version;
+  all: Version[];
+  held: string[];
+}) {
+  const diff = useRead("/apps/{slug}/versions/{version}/diff", {
+    slug: app.slug,
+    version: version.id,
+  });
+  // As the API compares: with the tools in use if something is held, and else with the version before.
+  const isHeld = version.activatedAt == null || (version.active && held.length > 0);
+  const before = all.find((other) =>
+    isHeld ? other.active : other.number < version.number && other.activatedAt != null,
+  );
+  const waiting = new Set(held);
+
+  return (
+    <Loaded query={diff}>
+      {(lists) => {
+        const rows = (["changed", "added", "removed"] as const).flatMap((change) =>
+          lists[change].map((address) => ({ change, address })),
+        );
+        rows.sort((a, b) => Number(waiting.has(b.address)) - Number(waiting.has(a.address)));
+        return (
+          <>
+            <p className="text-muted">
+              {isHeld
+                ? "Against the tools in use"
+                : before
+                  ? `Against version ${before.number}`
+                  : "The first version"}
+              : {lists.added.length} added, {lists.changed.length} changed, {lists.removed.length}{" "}
+              removed.
+            </p>
+            {before && reachOf(before) !== reachOf(version) && (
+              <>
+                <Notice tone="warn">Calls or credentials go somewhere else in this version.</Notice>
+                <div className="overflow-hidden rounded-lg border">
+                  <TextDiff before={reachOf(before)} after={reachOf(version)} />
+                </div>
+              </>
+            )}
+            {rows.length > 0 && (
+              <LongList label="Changes" rows={rows}>
+                {({ change, address }) => (
+                  <Change
+                    key={address}
+                    change={change}
+                    address={address}
+                    isHeld={waiting.has(address)}
+                    before={isHeld ? undefined : before?.id}
+                    after={version.id}
+                  />
+                )}
+              </LongList>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+interface ChangeProps {
+  change: keyof typeof CHANGES;
+  address: string;
+  isHeld: boolean;
+  /** Undefined for the tool as it is in use. */
+  before: string | undefined;
+  after: string;
+}
+
+function Change({ change, address, isHeld, before, after }: ChangeProps) {
+  const [isOpen, setOpen] = useState(false);
+  const textAt = (version: string | undefined) =>
+    api.get("/tools/{address}", { address, version }).then(textOf);
+  const texts = useQuery({
+    queryKey: ["change of", address, before, after],
+    queryFn: () =>
+      Promise.all([
+        change === "added" ? "" : textAt(before),
+        change === "removed" ? "" : textAt(after),
+      ]),
+    enabled: isOpen,
+  });
+  return (
+    <details className="group" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary className="flex list-none items-center gap-2.5 px-2.5 py-2 -outline-offset-2 hover:bg-subtle">
+        <ChevronRight className="size-3.5 shrink-0 text-muted transition-transform group-open:rotate-90" />
+        <code className="min-w-0 grow">{address}</code>
+        {isHeld && <Badge text="Held" />}
+        <Badge {...CHANGES[change]} />
+      </summary>
+      {isOpen && (
+        <div className="border-t">
+          <Loaded query={texts} rows={2}>
+            {([before, after]) => <TextDiff before={before} after={after} />}
+          </Loaded>
+        </div>
+      )}
+    </details>
+  );
+}
+
+const textOf = (tool: Tool) =>
+  [
+    `${tool.operation} (${tool.effect})`,
+    tool.description || tool.summary,
+    `Input ${printJson(tool.inputSchema)}`,
+    `Output ${printJson(tool.outputSchema)}`,
+    ...Object.entries(tool.definitions).map(([name, schema]) => `${name} ${printJson(schema)}`),
+  ].join("\n");
+
+function TextDiff({ before, after }: { before: string; after: string }) {
+  const [old, next] = [before, after].map((text) => text && `${unmask(text)}\n`);
+  const patch = structuredPatch("", "", old ?? "", next ?? "", "", "", {
+    context: 3,
+    timeout: LONGEST_DIFF_MS,
+  });
+  if (!patch)
+    return (
+      <p className="p-3 text-muted">
+        Too much has changed to show line by line. Download both sources to compare them.
+      </p>
+    );
+  if (patch.hunks.length === 0)
+    return (
+      <p className="p-3 text-muted">
+        The change is in how its request is sent. The version's source shows it.
+      </p>
+    );
+  return (
+    <div
+      role="group"
+      aria-label="Difference"
+      tabIndex={0}
+      className="max-h-96 divide-y divide-dashed overflow-y-auto -outline-offset-2"
+    >
+      {patch.hunks.map(({ lines }, hunk) => (
+        <pre key={hunk} className="py-1.5 leading-5 wrap-anywhere whitespace-pre-wrap">
+          {lines.map((line, at) => (
+            <span
+              key={at}
+              className={cn(
+                "block px-3",
+                line.startsWith("+") && "bg-good-soft text-good",
+                line.startsWith("-") && "bg-bad-soft text-bad",
+              )}
+            >
+              {line[0]} {line.slice(1)}
+            </span>
+          ))}
+        </pre>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,138 @@
+import { useNavigate } from "@tanstack/react-router";
+import { api, type Output } from "@/api/client";
+import { count } from "@/lib/format";
+import { Button } from "@/ui/button";
+import { confirm } from "@/ui/confirm";
+import { Field, Input } from "@/ui/field";
+import { Form, type Values } from "@/ui/form";
+import { Card, Facts, Section } from "@/ui/page";
+import { toast } from "@/ui/toast";
+import type { App } from "./apps";
+import { AS_DECLARED, AuthFields, authOf } from "./auth";
+import { FileField, HeadersField, sourceOf } from "./source";
+
+export function describeRefresh({
+  added,
+  changed,
+  removed,
+  held,
+  active,
+}: Output<"post", "/apps/{slug}/refresh">) {
+  if (active && added.length + changed.length + removed.length === 0) return "No tool has changed.";
+  const waiting = !active
+    ? " The new version waits for review."
+    : held.length > 0
+      ? ` ${held.length} held for review.`
+      : "";
+  return `${count(added.length, "tool")} added, ${changed.length} changed and ${removed.length} removed.${waiting}`;
+}
+
+export const describeUnlinked = (unlinked: string[]) =>
+  unlinked.length > 0
+    ? ` ${count(unlinked.length, "account")} could not move with it, and must be connected again.`
+    : "";
+
+export function AppSettings({ app }: { app: App }) {
+  const { slug } = app;
+  const navigate = useNavigate();
+
+  async function save(values: Values) {
+    const baseUrl = values.optional("baseUrl") ?? null;
+    const change = {
+      slug,
+      title: values.text("title"),
+      // The address that is shown lacks its query, so sending it back unchanged would lose that.
+      baseUrl: baseUrl === app.baseUrl ? undefined : baseUrl,
+      auth: values.text("auth") === AS_DECLARED ? null : authOf(values),
+    };
+    const update = async () =>
+      `Saved.${describeUnlinked((await api.patch("/apps/{slug}", change)).unlinked)}`;
+    if (app.accounts.length === 0 || (change.baseUrl === undefined && change.auth === undefined))
+      return toast(await update());
+    confirm({
+      title: "Change where credentials go?",
+      consequence:
+        "The app's accounts move to the new address and authentication, and their credentials are sent there. Those that do not fit are unlinked.",
+      verb: "Change the app",
+      action: update,
+    });
+  }
+
+  async function replaceSource(values: Values) {
+    const source = await sourceOf(values);
+    if (Object.values(source).every((part) => part === undefined))
+      throw new Error("Give a URL, a file or headers.");
+    toast(describeRefresh(await api.post("/apps/{slug}/refresh", { slug, source })));
+  }
+
+  const remove = () =>
+    confirm({
+      title: `Delete ${app.title}?`,
+      consequence:
+        "Agents lose its tools at once. Its versions and the rules that name it are deleted. Its accounts stay.",
+      verb: "Delete the app",
+      async action() {
+        await api.delete("/apps/{slug}", { slug });
+        await navigate({ to: "/apps" });
+        return `\`${slug}\` is deleted.`;
+      },
+    });
+
+  return (
+    <div className="grid max-w-2xl grid-cols-1 gap-4">
+      <Card>
+        <Section title="General">
+          <Form key={app.version} submit="Save" button={{ variant: "plain" }} action={save}>
+            <Field label="Title">
+              <Input name="title" defaultValue={app.title} required />
+            </Field>
+            <Field
+              label="Server address"
+              hint="Leave it empty for the server that the source names."
+            >
+              <Input code name="baseUrl" type="url" defaultValue={app.baseUrl ?? ""} />
+            </Field>
+            <AuthFields canKeep />
+          </Form>
+        </Section>
+      </Card>
+      <Card>
+        <Section
+          title="Source"
+          description={
+            app.refreshesDaily
+              ? "It is read again every day."
+              : "It was given as a file, so it changes only when you replace it."
+          }
+        >
+          {app.sourceUrl && (
+            <Facts facts={{ "Read from": <code className="break-all">{app.sourceUrl}</code> }} />
+          )}
+          <Form
+            key={app.version}
+            submit="Replace the source"
+            button={{ variant: "plain" }}
+            action={replaceSource}
+          >
+            <Field label="New URL" optional>
+              <Input code name="url" type="url" />
+            </Field>
+            {app.kind !== "mcp" && <FileField />}
+            <HeadersField />
+          </Form>
+        </Section>
+      </Card>
+      <Card>
+        <Section
+          title="Delete this app"
+          description="This cannot be undone."
+          actions={
+            <Button variant="danger" onClick={remove}>
+              Delete the app
+            </Button>
+          }
+        />
+      </Card>
+    </div>
+  );
+}

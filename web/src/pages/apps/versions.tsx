@@ -1,0 +1,237 @@
+import { useQuery } from "@tanstack/react-query";
+import { Download, Undo2 } from "lucide-react";
+import { api, type Item } from "@/api/client";
+import { useAction, useAll, useRead } from "@/api/queries";
+import { useSession } from "@/api/session";
+import { cn } from "@/lib/cn";
+import { bytes, count, dateTime, number } from "@/lib/format";
+import { useQueryString } from "@/lib/hooks";
+import { download } from "@/lib/links";
+import { Badge, type Label } from "@/ui/badge";
+import { Button } from "@/ui/button";
+import { Code } from "@/ui/code";
+import { confirm } from "@/ui/confirm";
+import { Facts, Section, Time } from "@/ui/page";
+import { Loaded, Notice } from "@/ui/states";
+import { Tabs } from "@/ui/tabs";
+import type { App } from "./apps";
+import { Drift } from "./drift";
+import { Report } from "./report";
+import { describeUnlinked } from "./settings";
+
+export type Version = Item<"/apps/{slug}/versions">;
+
+const SHOWN_SOURCE = 100_000;
+
+function labelOf({ review, active }: Version): Label | undefined {
+  if (review === "pending") return { text: "To review", tone: "warn" };
+  if (active) return { text: "Active", tone: "good" };
+  if (review === "rejected") return { text: "Rejected" };
+  return review === "superseded" ? { text: "Superseded" } : undefined;
+}
+
+export function Versions({ app }: { app: App }) {
+  const [search, change] = useQueryString();
+  const versions = useAll("/apps/{slug}/versions", { slug: app.slug });
+  return (
+    <Loaded query={versions}>
+      {(all) => {
+        const chosen =
+          all.find(({ id }) => id === (search.version ?? app.pendingVersion ?? app.version)) ??
+          all[0];
+        return (
+          <div className="grid grid-cols-1 items-start gap-6 lg:grid-cols-[15rem_minmax(0,1fr)]">
+            <ul
+              aria-label="Versions"
+              className="divide-y overflow-y-auto rounded-lg border max-lg:max-h-48"
+            >
+              {all.map((version) => {
+                const label = labelOf(version);
+                return (
+                  <li key={version.id} data-row>
+                    <button
+                      aria-current={version === chosen}
+                      onClick={() => change({ version: version.id })}
+                      className={cn(
+                        "flex w-full items-center px-3 py-2 text-left -outline-offset-2",
+                        version === chosen ? "bg-subtle" : "hover:bg-subtle",
+                      )}
+                    >
+                      <span className="grow">
+                        <span className="block font-medium">Version {version.number}</span>
+                        <span className="text-xs text-muted">
+                          <Time at={version.createdAt} />
+                        </span>
+                      </span>
+                      {label && <Badge {...label} />}
+                    </button>
+                  </li>
+                );
+              })}
+            </ul>
+            {chosen && <VersionDetail key={chosen.id} app={app} version={chosen} all={all} />}
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function VersionDetail({ app, version, all }: { app: App; version: Version; all: Version[] }) {
+  const { manages } = useSession();
+  const ids = { slug: app.slug, version: version.id };
+  const detail = useRead("/apps/{slug}/versions/{version}", ids);
+  return (
+    <Section
+      title={`Version ${version.number}`}
+      actions={
+        manages(app) && (
+          <Decisions
+            app={app}
+            version={version}
+            isNewest={version === all[0]}
+            held={detail.data?.held}
+          />
+        )
+      }
+    >
+      <Facts
+        facts={{
+          Read: dateTime(version.createdAt),
+          Tools: number(version.toolCount),
+          Source: bytes(version.sourceBytes),
+          "Calls go to": version.baseUrl && <code>{version.baseUrl}</code>,
+        }}
+      />
+      <Loaded query={detail}>
+        {({ held, report }) => (
+          <Tabs
+            label="About the version"
+            tabs={[
+              {
+                id: "changes",
+                title: "Changes",
+                content: <Drift app={app} version={version} all={all} held={held} />,
+              },
+              { id: "report", title: "Report", content: <Report report={report} /> },
+              version.sourceBytes > 0 && {
+                id: "source",
+                title: "Source",
+                content: <Source ids={ids} name={`${app.slug}-${version.number}`} />,
+              },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Section>
+  );
+}
+
+function Decisions({
+  app,
+  version,
+  isNewest,
+  held = [],
+}: {
+  app: App;
+  version: Version;
+  isNewest: boolean;
+  held?: string[];
+}) {
+  const ids = { slug: app.slug, version: version.id };
+  const name = `version ${version.number}`;
+  const moves = version.provider.id !== app.provider.id && app.accounts.length > 0;
+  const credentials = moves
+    ? ` The app's accounts move with it, and their credentials go to ${version.provider.hosts.join(", ")}.`
+    : "";
+  // A rejection can be thought better of, for as long as nothing newer has come.
+  const canAccept = version.active
+    ? held.length > 0
+    : isNewest && version.activatedAt == null && version.review !== "superseded";
+
+  const accept = () =>
+    confirm({
+      title: `Accept ${name}?`,
+      consequence: `Agents can use its new and changed tools at once.${credentials}`,
+      verb: "Accept the changes",
+      destructive: moves,
+      action: async () =>
+        `The changes are accepted.${describeUnlinked((await api.post("/apps/{slug}/versions/{version}/accept", ids)).unlinked)}`,
+    });
+  const reject = () =>
+    confirm({
+      title: `Reject ${name}?`,
+      consequence:
+        "Its held changes stay out of use, and the daily refresh does not bring them back.",
+      verb: "Reject the changes",
+      action: () =>
+        api
+          .post("/apps/{slug}/versions/{version}/reject", ids)
+          .then(() => "The changes are rejected."),
+    });
+  const rollBack = () =>
+    confirm({
+      title: `Roll back to ${name}?`,
+      consequence: `Agents get its ${count(version.toolCount, "tool")} in place of today's.${credentials}`,
+      verb: "Roll back",
+      action: async () =>
+        `The app is back at ${name}.${describeUnlinked((await api.post("/apps/{slug}/versions/{version}/rollback", ids)).unlinked)}`,
+    });
+
+  return (
+    <>
+      {version.review === "pending" && <Button onClick={reject}>Reject</Button>}
+      {canAccept && (
+        <Button variant="primary" onClick={accept}>
+          Accept
+        </Button>
+      )}
+      {!version.active && version.activatedAt != null && (
+        <Button icon={Undo2} onClick={rollBack}>
+          Roll back to this
+        </Button>
+      )}
+    </>
+  );
+}
+
+function Source({ ids, name }: { ids: { slug: string; version: string }; name: string }) {
+  const piece = (piece: number) =>
+    api.get("/apps/{slug}/versions/{version}/source", { ...ids, piece });
+  // A version never changes, so its key is no route and nothing reads it again.
+  const first = useQuery({
+    queryKey: ["source", ids],
+    queryFn: () => piece(0),
+    staleTime: Infinity,
+  });
+  const save = useAction(async () => {
+    const texts: string[] = [];
+    for (let next: number | null | undefined = 0; next != null;) {
+      const { text, nextPiece } = await piece(next);
+      texts.push(text);
+      next = nextPiece;
+    }
+    download(`${name}.${texts[0]?.trimStart().startsWith("{") ? "json" : "txt"}`, new Blob(texts));
+    return "The source is in your downloads.";
+  });
+  return (
+    <Loaded query={first}>
+      {({ text, nextPiece }) => (
+        <>
+          <Code label="Source" text={text.slice(0, SHOWN_SOURCE)} />
+          {(nextPiece != null || text.length > SHOWN_SOURCE) && (
+            <Notice>This is its start. The download has all of it.</Notice>
+          )}
+          <Button
+            icon={Download}
+            className="w-fit"
+            busy={save.isPending}
+            onClick={() => save.mutate()}
+          >
+            Download the source
+          </Button>
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,69 @@
+// How the API's enums read. `satisfies` fails the build when one gains a value.
+
+import type { Item, Output } from "@/api/client";
+import type { Label } from "@/ui/badge";
+
+export type RunDetail = Output<"get", "/runs/{executionId}">;
+export type Action = Item<"/policies">["action"];
+
+export const STATUSES = {
+  running: { text: "Running", tone: "accent" },
+  waiting_for_interaction: { text: "Needs approval", tone: "warn" },
+  user_approval_required: { text: "Needs a person", tone: "warn" },
+  completed: { text: "Completed", tone: "good" },
+  error: { text: "Failed", tone: "bad" },
+} satisfies Record<RunDetail["status"], Label>;
+
+export const statusOf = (run: Pick<RunDetail, "status" | "code">): Label =>
+  run.code === "cancelled" ? { text: "Cancelled" } : STATUSES[run.status];
+
+export const OUTCOMES = {
+  done: { text: "Done", tone: "good" },
+  failed: { text: "Failed", tone: "bad" },
+  unknown: { text: "Unknown", tone: "warn" },
+  pending: { text: "Pending", tone: "warn" },
+  declined: { text: "Declined", tone: "neutral" },
+  blocked: { text: "Blocked", tone: "bad" },
+  withdrawn: { text: "Withdrawn", tone: "neutral" },
+} satisfies Record<RunDetail["calls"][number]["outcome"], Label>;
+
+export const ACTIONS = {
+  allow: { text: "Allow", tone: "good" },
+  require_approval: { text: "Needs approval", tone: "warn" },
+  require_human: { text: "Needs a person", tone: "warn" },
+  block: { text: "Block", tone: "bad" },
+} satisfies Record<Action, Label>;
+
+export const EFFECTS = {
+  read: { text: "Read", tone: "neutral" },
+  write: { text: "Write", tone: "accent" },
+} satisfies Record<Item<"/tools">["effect"], Label>;
+
+export const HEALTHS = {
+  unknown: { text: "Not used yet", tone: "neutral" },
+  ok: { text: "Healthy", tone: "good" },
+  rejected: { text: "Rejected", tone: "bad" },
+  reauth_required: { text: "Signed out", tone: "bad" },
+  unavailable: { text: "Unavailable", tone: "warn" },
+} satisfies Record<Item<"/accounts">["health"]["status"], Label>;
+
+export const KINDS = {
+  openapi: "OpenAPI",
+  discovery: "Google Discovery",
+  graphql: "GraphQL",
+  mcp: "MCP",
+  builtin: "Built in",
+} satisfies Record<Item<"/apps">["kind"], string>;
+
+export const SCOPES = { org: "Workspace", user: "Only you" };
+
+export const agentOf = (who: { credentialName?: string | null }) =>
+  who.credentialName ?? "Dashboard";
+
+/** A handle is a run's id and, after a dash, the pause that it answers. */
+export const runIdOf = (handle: string) => handle.replace(/-\d+$/, "");
+
+export const appOf = (address: string) => address.split(".")[0] ?? "";
+
+/** Only a person can mend it. */
+export const isDead = ({ health }: Item<"/accounts">) => HEALTHS[health.status].tone === "bad";

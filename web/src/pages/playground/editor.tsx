@@ -1,0 +1,112 @@
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+} from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { javascript } from "@codemirror/lang-javascript";
+import {
+  bracketMatching,
+  HighlightStyle,
+  indentOnInput,
+  syntaxHighlighting,
+} from "@codemirror/language";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { useEffect, useEffectEvent, useRef } from "react";
+import { SYNTAX } from "@/ui/syntax";
+import { completeAddress } from "./completion";
+
+const THEME = EditorView.theme({
+  "&": { height: "100%", fontSize: "13px" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": {
+    fontFamily: "var(--font-mono)",
+    lineHeight: "1.65",
+    fontVariantLigatures: "none",
+  },
+  ".cm-content": { padding: "12px 0", caretColor: "var(--color-ink) !important" },
+  ".cm-gutters": {
+    background: "none !important",
+    border: "none !important",
+    color: "var(--color-muted) !important",
+    padding: "0 6px",
+  },
+  ".cm-tooltip": {
+    background: "var(--color-raised) !important",
+    border: "1px solid var(--color-edge) !important",
+    borderRadius: "8px",
+    boxShadow: "0 8px 24px #0002",
+  },
+  ".cm-tooltip.cm-tooltip-autocomplete > ul": {
+    fontFamily: "var(--font-mono)",
+    fontSize: "12px",
+    padding: "4px",
+    maxHeight: "16rem",
+  },
+  ".cm-tooltip.cm-tooltip-autocomplete > ul > li": { padding: "4px 8px", borderRadius: "4px" },
+  ".cm-tooltip.cm-tooltip-autocomplete > ul > li[aria-selected]": {
+    background: "var(--color-hover)",
+    color: "inherit",
+  },
+  ".cm-completionMatchedText": { textDecoration: "none", color: "var(--color-accent)" },
+  ".cm-completionDetail": { fontStyle: "normal", color: "var(--color-muted)", marginLeft: "1em" },
+});
+
+interface EditorProps {
+  /** Another value starts a new editor. */
+  initial: string;
+  onChange(code: string): void;
+  onRun(): void;
+}
+
+export function Editor({ initial, onChange, onRun }: EditorProps) {
+  const host = useRef<HTMLDivElement>(null);
+  const changed = useEffectEvent(onChange);
+  const run = useEffectEvent(onRun);
+
+  useEffect(() => {
+    if (!host.current) return;
+    // In a shadow tree CodeMirror adopts its style sheet. Elsewhere it adds a style element, which
+    // the content security policy refuses.
+    const root = host.current.shadowRoot ?? host.current.attachShadow({ mode: "open" });
+    const view = new EditorView({
+      root,
+      parent: root,
+      doc: initial,
+      extensions: [
+        THEME,
+        lineNumbers(),
+        history(),
+        indentOnInput(),
+        bracketMatching(),
+        closeBrackets(),
+        highlightSpecialChars(),
+        javascript({ typescript: true }),
+        syntaxHighlighting(HighlightStyle.define(SYNTAX)),
+        autocompletion({ override: [completeAddress], icons: false }),
+        // Tab indents nothing, so that it still leaves the editor.
+        keymap.of([
+          { key: "Mod-Enter", run: () => (run(), true) },
+          { key: "Tab", run: acceptCompletion },
+          ...closeBracketsKeymap,
+          ...defaultKeymap,
+          ...historyKeymap,
+        ]),
+        EditorView.lineWrapping,
+        EditorView.contentAttributes.of({ "aria-label": "Program", tabindex: "0" }),
+        EditorView.updateListener.of(
+          ({ docChanged, state }) => docChanged && changed(state.doc.toString()),
+        ),
+      ],
+    });
+    return () => view.destroy();
+  }, [initial]);
+
+  return (
+    <div
+      ref={host}
+      className="h-72 rounded-lg border border-edge bg-subtle focus-within:border-accent lg:h-[max(24rem,100dvh-11rem)]"
+    />
+  );
+}

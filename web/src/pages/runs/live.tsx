@@ -1,0 +1,85 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import { api, type Output } from "@/api/client";
+import { useAll, useRead } from "@/api/queries";
+import { duration } from "@/lib/format";
+import { isObject } from "@/lib/json";
+import { Badge } from "@/ui/badge";
+import { Titled } from "@/ui/code";
+import { Notice } from "@/ui/states";
+import { PendingCalls } from "../approvals/pending";
+import { runIdOf, statusOf } from "../labels";
+import { Outputs, Receipts } from "./payloads";
+import { CancelButton } from "./run";
+import { Waterfall } from "./waterfall";
+
+type Answer = Output<"post", "/runs">;
+
+const isFinal = ({ status }: Pick<Answer, "status">) =>
+  status === "completed" || status === "error";
+
+/** A run that this page started, followed to its end with its approvals in place. */
+export function LiveRun({ first, direct }: { first: Answer; direct?: boolean }) {
+  const executionId = runIdOf(first.executionId);
+  const detail = useRead(
+    "/runs/{executionId}",
+    { executionId },
+    { refetchInterval: ({ state }) => state.data?.status === "running" && 1000 },
+  );
+  const run = detail.data;
+  const last = useQuery({
+    queryKey: ["answer", executionId],
+    queryFn: () => api.post("/runs/{executionId}/resume", { executionId }),
+    enabled: !isFinal(first) && !!run && isFinal(run),
+    staleTime: Infinity,
+  });
+  const answer = last.data ?? first;
+  const isOver = isFinal(answer);
+  const approvals = useAll("/approvals", { executionId }, { enabled: !isOver });
+  // A direct call's run completes even if the call fails.
+  const failure =
+    direct && isObject(answer.result) && isObject(answer.result.error) && answer.result.error;
+  const trouble = isOver ? undefined : (detail.error ?? last.error ?? approvals.error);
+
+  return (
+    <section aria-label="Run" className="grid min-w-0 grid-cols-1 content-start gap-4">
+      <div className="flex min-h-8 items-center gap-3">
+        <span role="status">
+          <Badge
+            dot
+            {...(failure
+              ? statusOf({ status: "error" })
+              : statusOf(isOver ? answer : (run ?? answer)))}
+          />
+        </span>
+        <span className="grow text-xs text-muted">
+          {run?.endedAt != null && duration(run.endedAt - run.startedAt)}
+        </span>
+        {run && (
+          <Link to="/runs/$executionId" params={{ executionId }} className="link">
+            Open the run
+          </Link>
+        )}
+        {!isOver && <CancelButton executionId={executionId} />}
+      </div>
+      {trouble && <Notice tone="bad">{trouble.message}</Notice>}
+      {!isOver && !!approvals.data?.length && (
+        <div className="rounded-lg border border-warn/40">
+          <PendingCalls approvals={approvals.data} />
+        </div>
+      )}
+      {failure && <Notice tone="bad">{String(failure.message)}</Notice>}
+      <Outputs {...answer} executionId={executionId} isComplete={answer.status === "completed"} />
+      {!direct && run && run.calls.length > 0 && (
+        <Titled title="Calls">
+          <Waterfall run={run} />
+        </Titled>
+      )}
+      {run && run.writes.length > 0 && (
+        <Titled title="Receipts">
+          <Receipts writes={run.writes} />
+        </Titled>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,25 @@
+import { useSession } from "@/api/session";
+import { Page } from "@/ui/page";
+import { Tabs } from "@/ui/tabs";
+import { Installation } from "./installation";
+import { Profile } from "./profile";
+import { Webhook } from "./webhook";
+import { Workspace } from "./workspace";
+
+export default function Settings() {
+  const { isAdmin, isOperator } = useSession();
+  return (
+    <Page narrow title="Settings">
+      <Tabs
+        label="Settings"
+        param="tab"
+        tabs={[
+          { id: "profile", title: "Profile", content: <Profile /> },
+          { id: "workspace", title: "Workspace", content: <Workspace /> },
+          isAdmin && { id: "webhook", title: "Webhook", content: <Webhook /> },
+          isOperator && { id: "installation", title: "Installation", content: <Installation /> },
+        ]}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactNode } from "react";
+import { createStore } from "@/lib/store";
+import { Dialog } from "./dialog";
+import { Form } from "./form";
+import { toast } from "./toast";
+
+interface Question {
+  title: string;
+  /** What will follow. */
+  consequence: ReactNode;
+  verb: string;
+  /** False when nothing is lost. */
+  destructive?: boolean;
+  /** Returns what the toast says. */
+  action(): Promise<string>;
+}
+
+const asked = createStore<Question | undefined>(undefined);
+
+export const confirm = (question: Question) => asked.set(question);
+
+export function Confirmation() {
+  const question = asked.use();
+  if (!question) return null;
+  const { title, consequence, verb, destructive = true } = question;
+  const close = () => asked.set(undefined);
+  return (
+    <Dialog title={title} description={consequence} onClose={close}>
+      <Form
+        submit={verb}
+        button={{ variant: destructive ? "danger" : "primary" }}
+        onCancel={close}
+        action={async () => {
+          toast(await question.action());
+          close();
+        }}
+      />
+    </Dialog>
+  );
+}

@@ -1,0 +1,72 @@
+import type { ReactNode } from "react";
+import { useWrite } from "@/api/queries";
+import { cn } from "@/lib/cn";
+import { Button, type ButtonProps } from "./button";
+import { Notice } from "./states";
+
+export class Values {
+  constructor(private readonly data: FormData) {}
+
+  /** As typed, for secrets. */
+  exact(name: string) {
+    const value = this.data.get(name);
+    return typeof value === "string" ? value : "";
+  }
+
+  text(name: string) {
+    return this.exact(name).trim();
+  }
+
+  optional(name: string) {
+    return this.text(name) || undefined;
+  }
+
+  file(name: string) {
+    const value = this.data.get(name);
+    return value instanceof File && value.name ? value : undefined;
+  }
+
+  checked(name: string) {
+    return this.data.has(name);
+  }
+}
+
+export interface FormProps {
+  /** If it throws, the form shows why and keeps what was typed. */
+  action(values: Values): Promise<unknown>;
+  submit: string;
+  button?: ButtonProps;
+  /** Empties the fields once the action has succeeded. */
+  resets?: boolean;
+  onCancel?(): void;
+  className?: string;
+  children?: ReactNode;
+}
+
+export function Form({ action, submit, button, resets, onCancel, className, children }: FormProps) {
+  const write = useWrite(action);
+  return (
+    <form
+      className={cn("grid min-w-0 grid-cols-1 gap-4", className)}
+      onSubmit={(event) => {
+        event.preventDefault();
+        // React's events cross portals, so a dialog's form would also submit the page's.
+        event.stopPropagation();
+        if (write.isPending) return;
+        const form = event.currentTarget;
+        write.mutate(new Values(new FormData(form)), { onSuccess: () => resets && form.reset() });
+      }}
+    >
+      {children}
+      {write.error && <Notice tone="bad">{write.error.message}</Notice>}
+      <div className={cn("flex gap-2", onCancel && "justify-end")}>
+        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+        <Button type="submit" variant="primary" busy={write.isPending} {...button}>
+          {submit}
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+export const WIDE: ButtonProps = { size: "large", className: "w-full" };

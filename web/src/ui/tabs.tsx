@@ -1,0 +1,51 @@
+import * as Radix from "@radix-ui/react-tabs";
+import type { ReactNode } from "react";
+import { useQueryString } from "@/lib/hooks";
+
+export interface Tab {
+  id: string;
+  title: ReactNode;
+  content: ReactNode;
+}
+
+interface TabsProps {
+  label: string;
+  tabs: (Tab | false)[];
+  /** The query parameter that holds the choice, if a link should be able to name it. */
+  param?: string;
+}
+
+export function Tabs({ label, tabs, param }: TabsProps) {
+  const [search, change] = useQueryString();
+  const shown = tabs.filter((tab) => tab !== false);
+  const first = shown[0]?.id;
+  const choice = param
+    ? {
+        value: shown.find(({ id }) => id === search[param])?.id ?? first,
+        onValueChange: (id: string) => change({ [param]: id === first ? undefined : id }),
+      }
+    : { defaultValue: first };
+  return (
+    <Radix.Root {...choice} className="min-w-0">
+      <Radix.List
+        aria-label={label}
+        className="flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--color-line)] [scrollbar-width:none]"
+      >
+        {shown.map(({ id, title }) => (
+          <Radix.Trigger
+            key={id}
+            value={id}
+            className="flex items-center gap-1.5 border-b-2 border-transparent py-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink aria-selected:border-ink aria-selected:text-ink"
+          >
+            {title}
+          </Radix.Trigger>
+        ))}
+      </Radix.List>
+      {shown.map(({ id, content }) => (
+        <Radix.Content key={id} value={id} className="mt-4 grid grid-cols-1 gap-4">
+          {content}
+        </Radix.Content>
+      ))}
+    </Radix.Root>
+  );
+}
