@@ -154,7 +154,7 @@ describe("limits", () => {
   test("runs that each take much memory all finish", async () => {
     const { app } = await addNotes(edge);
     const code = (n) => `
-      const held = new Uint8Array(40 * 2 ** 20).fill(${n});
+      const held = new Uint8Array(40 * 2 ** 20).fill(${n}, -1);
       await ${app}.notes.list();
       return held.at(-1);`;
     const numbers = [1, 2, 3, 4, 5, 6];

@@ -11,4 +11,4 @@ pub use wire::WireError;
 pub const ENGINE: &str = "boa-0.22.0+1";
 
 /// The fuel of one run: about five seconds of computation.
-pub const FUEL: i64 = 1_000_000_000;
+pub const FUEL: i64 = 500_000_000;
