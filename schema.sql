@@ -158,7 +158,8 @@ CREATE TABLE policies (
   scope TEXT NOT NULL,
   owner_id TEXT NOT NULL REFERENCES members (id),
   account_id TEXT REFERENCES accounts (id),
-  created_at BIGINT NOT NULL
+  created_at BIGINT NOT NULL,
+  condition TEXT
 );
 CREATE INDEX policies_by_workspace ON policies (workspace_id, created_at);
 
@@ -167,6 +168,7 @@ CREATE TABLE toolkits (
   slug TEXT NOT NULL,
   patterns TEXT NOT NULL,
   created_at BIGINT NOT NULL,
+  capabilities TEXT,
   PRIMARY KEY (workspace_id, slug)
 );
 
@@ -197,3 +199,49 @@ CREATE TABLE approvals (
   PRIMARY KEY (run_id, place)
 );
 CREATE INDEX approvals_by_workspace ON approvals (workspace_id, created_at);
+
+-- `credential_id` is a key's, a grant's, or the word default.
+CREATE TABLE rate_limits (
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  credential_id TEXT NOT NULL,
+  requests BIGINT,
+  calls BIGINT,
+  window_seconds BIGINT NOT NULL,
+  PRIMARY KEY (workspace_id, credential_id)
+);
+
+-- What has been counted against a rate limit. The name says whose it is.
+CREATE TABLE counters (
+  name_hash TEXT PRIMARY KEY,
+  tally BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+
+-- The address and the signing secrets are sealed.
+CREATE TABLE webhooks (
+  workspace_id TEXT PRIMARY KEY REFERENCES workspaces (id),
+  sealed TEXT NOT NULL,
+  events TEXT NOT NULL,
+  disabled BIGINT NOT NULL,
+  updated_at BIGINT NOT NULL
+);
+
+-- Append-only, and metadata only. It also serves the overview and the filter of runs by app.
+CREATE TABLE audit (
+  id TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  created_at BIGINT NOT NULL,
+  kind TEXT NOT NULL,
+  action TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  member_id TEXT,
+  credential_id TEXT,
+  subject TEXT,
+  app TEXT,
+  run_id TEXT,
+  call_number BIGINT,
+  duration BIGINT,
+  detail TEXT NOT NULL
+);
+CREATE INDEX audit_by_workspace ON audit (workspace_id, created_at, id);
+CREATE INDEX audit_by_run ON audit (run_id, app) WHERE run_id IS NOT NULL;

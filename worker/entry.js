@@ -1,5 +1,6 @@
 // What workers-rs cannot express: importing other wasm modules, and catching their traps.
 
+import condition from "../build/condition.wasm";
 import importGuest from "../build/import.wasm";
 import sandbox from "../build/sandbox.wasm";
 
@@ -17,7 +18,9 @@ function attempt(guestFunction, argument) {
   }
 }
 
-Object.assign(globalThis, { executorEdgeGuests: { sandbox, import: importGuest, attempt } });
+Object.assign(globalThis, {
+  executorEdgeGuests: { sandbox, import: importGuest, condition, attempt },
+});
 
 export * from "../build/worker/index.js";
 export { default } from "../build/worker/index.js";

@@ -1,6 +1,7 @@
 //! The Durable Objects, their clients, and the wiring from bindings to logic.
 
 pub mod app;
+pub mod feed;
 mod services;
 pub mod session;
 

@@ -9,13 +9,15 @@ use edge_control::{ConfigCache, Control, builtin};
 use edge_egress::Egress;
 use edge_model::{Millis, limits};
 use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests};
-use edge_ports::{Fault, Sessions, Versions};
+use edge_policy::Conditions;
+use edge_ports::{Fault, Feeds, Versions};
 use edge_runner::Timing;
 use edge_store::Store;
 use edge_vault::Keyring;
 use worker::Env;
 
 use crate::app::AppObjects;
+use crate::feed::FeedObjects;
 use crate::session::SessionObjects;
 
 /// What the requests and objects of one isolate share. None of it holds I/O or wakes a task.
@@ -25,7 +27,9 @@ pub(crate) struct Isolate {
     cache: Rc<Cache>,
     budget: Rc<Budget>,
     versions: Rc<dyn Versions>,
-    sessions: Rc<dyn Sessions>,
+    sessions: Rc<SessionObjects>,
+    feeds: Rc<dyn Feeds>,
+    conditions: Rc<Conditions>,
     credential_keys: Rc<Keyring>,
     pub payload_keys: Rc<Keyring>,
     admin_key: Option<String>,
@@ -53,6 +57,9 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         store: isolate.store.clone(),
         versions: isolate.versions.clone(),
         sessions: isolate.sessions.clone(),
+        oversight: isolate.sessions.clone(),
+        feeds: isolate.feeds.clone(),
+        conditions: isolate.conditions.clone(),
         egress,
         guests: Rc::new(WasmGuests),
         budget: isolate.budget.clone(),
@@ -83,14 +90,17 @@ impl Isolate {
         let objects = |name| env.durable_object(name).map_err(missing(name));
         let (defaults, cache) = (Timing::default(), Rc::<Cache>::default());
         builtin::install(&cache)?;
+        let budget = Budget::new(Rc::new(SystemClock));
         Ok(Self {
             store: Store::new(Rc::new(D1::new(env.d1("DB").map_err(missing("DB"))?))),
             configs: ConfigCache::default(),
             cache,
-            budget: Budget::new(Rc::new(SystemClock)),
+            conditions: Rc::new(Conditions::new(Rc::new(WasmGuests), budget.clone())),
+            budget,
             versions: Rc::new(AppObjects::versions(objects("APP")?)),
             sessions: Rc::new(SessionObjects::new(objects("SESSION")?)),
             hubs: Rc::new(AppObjects(objects("APP")?)),
+            feeds: Rc::new(FeedObjects(objects("FEED")?)),
             credential_keys: keys("CREDENTIAL_KEYS")?,
             payload_keys: keys("PAYLOAD_KEYS")?,
             admin_key: text("EXECUTOR_ADMIN_KEY"),

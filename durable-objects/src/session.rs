@@ -2,18 +2,19 @@
 
 mod client;
 mod message;
+mod oversight;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use client::SessionObjects;
+use edge_control::Control;
 use edge_model::run::RunIndexRow;
 use edge_model::{RunId, WorkspaceId};
 use edge_platform::ObjectDatabase;
 use edge_platform::conversation::{self, Tell};
 use edge_ports::{Fault, SessionError, async_trait};
 use edge_runner::{History, Host};
-use edge_store::Store;
 use message::{Envelope, Message};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -59,7 +60,7 @@ impl Session {
         let database = Rc::new(ObjectDatabase::new(&self.state));
         let (state, alarms) = (self.state.clone(), database.clone());
         Ok(Host {
-            history: Rc::new(Index(control.store.clone())),
+            history: Rc::new(Index(control.clone())),
             database,
             payload_keys: isolate.payload_keys.clone(),
             guests: control.guests.clone(),
@@ -94,6 +95,12 @@ async fn handle(
         Message::Decide { approval, decision } => {
             reply(runs.decide(caller, &approval, decision).await)
         }
+        Message::DecideMany { run, approvals, decision } => {
+            reply(runs.decide_many(caller, &run, &approvals, decision).await)
+        }
+        Message::Reveal { run } => reply(runs.reveal(caller, &run).await),
+        Message::RevealCall { run, call } => reply(runs.reveal_call(caller, &run, call).await),
+        Message::Arguments { run, calls } => reply(runs.arguments(caller, &run, &calls).await),
     }
 }
 
@@ -105,15 +112,22 @@ fn report(fault: &Fault) {
     console_error!("Session: {fault}");
 }
 
-struct Index(Store);
+struct Index(Rc<Control>);
 
 #[async_trait(?Send)]
 impl History for Index {
     async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
-        self.0.index_runs(rows).await
+        self.0.store.index_runs(rows).await
+    }
+
+    /// An object's runs are all of one workspace.
+    async fn announce(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        let Some(first) = rows.first() else { return Ok(()) };
+        let announcements = rows.iter().flat_map(edge_feed::announcements).collect();
+        self.0.feeds.publish(&first.workspace, announcements).await
     }
 
     async fn forget(&self, workspace: &WorkspaceId, runs: &[RunId]) -> Result<(), Fault> {
-        self.0.forget_runs(workspace, runs).await
+        self.0.store.forget_runs(workspace, runs).await
     }
 }

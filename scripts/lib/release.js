@@ -87,7 +87,8 @@ function prune(latest) {
 }
 
 export async function publishRelease() {
-  const built = ["sandbox.wasm", "import.wasm", "worker/index.js", "worker/index_bg.wasm"];
+  const guests = ["sandbox.wasm", "import.wasm", "condition.wasm"];
+  const built = [...guests, "worker/index.js", "worker/index_bg.wasm"];
   const written = ["worker/entry.js", "wrangler.toml", "package-lock.json"];
   const name = digest([
     ...built.map((file) => join(buildDir, file)),

@@ -43,6 +43,7 @@ const STAGES = {
     await clippy(["--workspace", "--all-targets"]);
     await clippy(["--package", "edge-worker", "--target", WASM]);
     await clippy(["--package", "edge-import-guest", "--target", WASM], { env: IMPORT_GUEST_ENV });
+    await clippy(["--package", "edge-condition-guest", "--target", WASM]);
     await clippy(["--release"], sandboxCargo());
   },
   rust: () => run("cargo", ["test", "--locked", "--workspace", "--no-fail-fast"]),

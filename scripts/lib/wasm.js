@@ -1,4 +1,4 @@
-// Compiles the three wasm modules: the Worker and its two guests.
+// Compiles the wasm modules: the Worker and its guests.
 
 import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
@@ -87,6 +87,11 @@ async function guests() {
       artifact: releaseWasm("edge_import_guest"),
       output: join(partsDir, "import.wasm"),
       env: IMPORT_GUEST_ENV,
+    }),
+    condition: await cargoPart("the condition guest", {
+      args: ["--package", "edge-condition-guest", "--release", "--target", WASM],
+      artifact: releaseWasm("edge_condition_guest"),
+      output: join(partsDir, "condition.wasm"),
     }),
   };
   for (const [name, guest] of Object.entries(unmetered)) {

@@ -71,7 +71,8 @@ impl RequestContext {
             .and_then(|value| value.to_str().ok()?.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, token)| token.trim());
-        self.control.authenticate(token, &self.origin).await
+        let caller = self.control.authenticate(token, &self.origin).await?;
+        self.control.count_request(&caller).await.map(|()| caller)
     }
 }
 

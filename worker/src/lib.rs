@@ -5,6 +5,7 @@ mod context;
 mod mcp;
 mod receive;
 mod respond;
+mod streams;
 
 use std::sync::LazyLock;
 
@@ -19,6 +20,7 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     let refuse = |code, message| async move || respond::error(&ApiError::new(code, message));
     api::routes()
         .merge(mcp::routes())
+        .merge(streams::routes())
         .fallback(refuse(ErrorCode::NotFound, "There is no such route. See /api/v1/openapi.json."))
         .method_not_allowed_fallback(refuse(
             ErrorCode::MethodNotAllowed,

@@ -5,7 +5,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTIC
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use edge_control::{ApiError, ErrorCode};
-use worker::{Headers, ResponseBuilder, console_error};
+use worker::{Headers, ResponseBuilder, WebSocket, console_error};
 
 pub fn json(body: impl Into<Body>) -> Response {
     ([(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, "no-store")], body.into()).into_response()
@@ -22,14 +22,17 @@ pub fn error(error: &ApiError) -> Response {
     response.headers_mut().extend(match error.code {
         ErrorCode::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
         ErrorCode::Busy => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
-        _ => None,
+        _ => error.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())),
     });
     response
 }
 
 /// A body that is already whole goes out as one buffer, which costs less than a stream.
 pub async fn send(response: Response) -> worker::Result<worker::Response> {
-    let (head, body) = response.into_parts();
+    let (mut head, body) = response.into_parts();
+    if let Some(socket) = head.extensions.remove::<WebSocket>() {
+        return worker::Response::from_websocket(socket);
+    }
     let headers = Headers::new();
     for (name, value) in &head.headers {
         headers.append(name.as_str(), &String::from_utf8_lossy(value.as_bytes()))?;

@@ -130,12 +130,9 @@ impl<'a> Request<'a> {
     pub fn runs(&self, offset: usize, limit: usize) -> RunFilter<'a> {
         let caller = self.caller;
         RunFilter {
-            workspace: &caller.workspace,
             member: (!caller.is_admin()).then_some(&caller.member),
             credential: (!caller.toolkits.is_empty()).then_some(&caller.credential),
-            status: None,
-            offset,
-            limit,
+            ..RunFilter::all_of(&caller.workspace, offset, limit)
         }
     }
 

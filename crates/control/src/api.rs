@@ -48,7 +48,7 @@ impl Control {
         for (name, value) in path {
             add(&mut fields, &name, value.into())?;
         }
-        (operation.handler.run)(&request, fields.into()).await
+        operation.run(operation.handler, &request, fields.into()).await
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use edge_catalog::Cache;
 use edge_model::{
-    Action, App, Caller, Config, Definitions, Reply, Scope, SourceKind, Tool, ToolError,
-    ToolErrorCode, canonical_digest,
+    Action, App, Caller, Capability, Config, Definitions, Reply, Scope, SourceKind, Tool,
+    ToolError, ToolErrorCode, canonical_digest,
 };
 use edge_ports::{Fault, VersionRef};
 use schemars::Schema;
@@ -51,6 +51,11 @@ pub fn floor(path: &str, args: &Value, config: &Config) -> Action {
     find(path).map_or(Action::Block, |(operation, _)| access::floor(operation, args, config))
 }
 
+/// The capability that this call needs.
+pub fn needs(path: &str, args: &Value) -> Option<Capability> {
+    find(path).and_then(|(operation, _)| (operation.needs)(args))
+}
+
 impl Control {
     /// For a call that has passed the gate. It has the member's role, and is never a person.
     pub async fn call_tool(&self, caller: &Caller, path: &str, args: Value) -> Reply {
@@ -60,7 +65,7 @@ impl Control {
         };
         let call = async {
             let request = Request::admit(self, caller, operation, Channel::Tool)?;
-            (handler.run)(&request, args).await
+            operation.run(handler, &request, args).await
         };
         call.await.map_or_else(|error| ToolError::from(error).into(), Reply::success)
     }

@@ -9,6 +9,7 @@ use edge_ports::Fault;
 use edge_store::{Change, Commit, Committed};
 
 use crate::access::Request;
+use crate::audit::changes::describe;
 use crate::error::Result;
 use crate::{ApiError, Control, ErrorCode};
 
@@ -72,7 +73,7 @@ impl Request<'_> {
         for attempt in 0..COMMIT_ATTEMPTS {
             let config = self.config().await?;
             let (changes, answer) = plan(&config).await?;
-            if changes.is_empty() || self.try_commit(config.revision, &changes, attempt).await? {
+            if changes.is_empty() || self.try_commit(&config, &changes, attempt).await? {
                 return Ok(answer);
             }
         }
@@ -80,14 +81,16 @@ impl Request<'_> {
         Err(ApiError::new(ErrorCode::Busy, message))
     }
 
-    async fn try_commit(&self, basis: u64, changes: &[Change], attempt: u32) -> Result<bool> {
+    async fn try_commit(&self, config: &Config, changes: &[Change], attempt: u32) -> Result<bool> {
         let Control { store, configs, clock, random, .. } = self.control;
-        let (caller, operation) = (self.caller, self.operation);
+        let (caller, basis) = (self.caller, config.revision);
+        let (event, audience) = describe(self, config, changes);
         let id = random.id("cmt");
-        let commit = Commit { id, caller, operation, basis, now: clock.now(), changes };
+        let commit = Commit { id, caller, event, basis, now: clock.now(), changes };
         match store.commit(commit).await? {
             Committed::Done(revision) => {
                 configs.update(&caller.workspace, revision, None);
+                self.control.changed(&caller.workspace, audience, self.operation).await;
                 Ok(true)
             }
             Committed::Overtaken(revision) => {

@@ -23,6 +23,7 @@ pub enum ErrorCode {
     MethodNotAllowed,
     Conflict,
     TooLarge,
+    RateLimited,
     InvalidSource,
     SourceUnreachable,
     SourceNeedsCredentials,
@@ -39,6 +40,9 @@ pub struct ApiError {
     /// For the operator's log, and never for the caller.
     #[serde(skip)]
     pub fault: Option<Fault>,
+    /// Seconds, for the `Retry-After` header.
+    #[serde(skip)]
+    pub retry_after: Option<u32>,
 }
 
 /// The body of every answer with a status of 400 or more.
@@ -49,7 +53,7 @@ pub struct Failure<'a> {
 
 impl ApiError {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), fault: None }
+        Self { code, message: message.into(), fault: None, retry_after: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -77,6 +81,7 @@ impl ApiError {
             | ErrorCode::SourceUnreachable
             | ErrorCode::SourceNeedsCredentials
             | ErrorCode::Unsupported => 422,
+            ErrorCode::RateLimited => 429,
             ErrorCode::Internal => 500,
             ErrorCode::Busy | ErrorCode::NotConfigured => 503,
         }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::access::{Access, Floor, Request};
+use crate::capabilities::Needs;
 use crate::error::Result;
 use crate::input;
 
@@ -23,6 +24,7 @@ pub struct Operation {
     pub(crate) description: &'static str,
     pub(crate) access: Access,
     pub(crate) floor: Floor,
+    pub(crate) needs: Needs,
     pub(crate) handler: Handler,
     /// What a call from a program does. `None` when it is not a tool.
     pub(crate) tool: Option<Handler>,
@@ -33,6 +35,19 @@ pub struct Operation {
 impl Operation {
     pub fn effect(&self) -> Effect {
         if self.method == Method::GET { Effect::Read } else { Effect::Write }
+    }
+
+    /// Runs one of its handlers, if the caller has the capability that the input needs.
+    pub(crate) async fn run(
+        &self,
+        handler: Handler,
+        request: &Request<'_>,
+        input: Value,
+    ) -> Result<Box<RawValue>> {
+        if let Some(capability) = (self.needs)(&input) {
+            request.control.require(request.caller, capability).await?;
+        }
+        (handler.run)(request, input).await
     }
 
     /// Otherwise, the fields that are not in the path are in the query.

@@ -18,6 +18,7 @@ impl Control {
     pub async fn run_schedule(&self) -> Vec<Fault> {
         let mut faults = Vec::new();
         let start = self.clock.now();
+        faults.extend(self.store.forget_counters(start).await.err());
         // No import takes this long, so none of these is still being written.
         match self.store.leftovers(start - 6 * HOUR).await {
             Ok(leftovers) => {

@@ -1,6 +1,8 @@
 //! Toolkits.
 
-use edge_model::{Config, Page, Toolkit};
+use std::collections::BTreeSet;
+
+use edge_model::{Capability, Config, Page, Toolkit};
 use edge_store::Change;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,40 +13,68 @@ use crate::input::{BySlug, List, page};
 use crate::operation::{DONE, Done};
 use crate::{ApiError, names};
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Toolkit")]
-pub struct ToolkitBody {
+pub struct CreateToolkit {
     slug: String,
     /// A tool is in the toolkit if one of these matches its short address, such as `github.*`.
     patterns: Vec<String>,
+    /// Left out, it has them all. An empty list is none.
+    capabilities: Option<BTreeSet<Capability>>,
 }
 
-pub async fn list(request: &Request<'_>, input: List) -> Result<Page<ToolkitBody>> {
+/// What is left out stays as it is.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UpdateToolkit {
+    slug: String,
+    patterns: Option<Vec<String>>,
+    capabilities: Option<BTreeSet<Capability>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Toolkit")]
+pub struct ToolkitView {
+    slug: String,
+    patterns: Vec<String>,
+    capabilities: BTreeSet<Capability>,
+}
+
+fn view(Toolkit { slug, patterns, capabilities }: Toolkit) -> ToolkitView {
+    ToolkitView { slug, patterns, capabilities: capabilities.unwrap_or(Capability::ALL.into()) }
+}
+
+pub async fn list(request: &Request<'_>, input: List) -> Result<Page<ToolkitView>> {
     let config = request.config().await?;
-    let toolkits = page(config.toolkits.values().cloned(), input.offset, input.limit);
-    Ok(toolkits.map(|Toolkit { slug, patterns }| ToolkitBody { slug, patterns }))
+    Ok(page(config.toolkits.values().cloned(), input.offset, input.limit).map(view))
 }
 
-pub async fn create(request: &Request<'_>, input: ToolkitBody) -> Result<ToolkitBody> {
-    names::slug(&input.slug)?;
+pub async fn create(request: &Request<'_>, input: CreateToolkit) -> Result<ToolkitView> {
+    let CreateToolkit { slug, patterns, capabilities } = input;
+    names::slug(&slug)?;
+    let toolkit = Toolkit { slug, patterns, capabilities };
     let plan = async |config: &Config| {
-        if config.toolkits.contains_key(&input.slug) {
-            return Err(ApiError::conflict(format!("The toolkit `{}` exists.", input.slug)));
+        if config.toolkits.contains_key(&toolkit.slug) {
+            return Err(ApiError::conflict(format!("The toolkit `{}` exists.", toolkit.slug)));
         }
-        put(&input)
+        put(toolkit.clone())
     };
     request.commit(plan).await
 }
 
-pub async fn update(request: &Request<'_>, input: ToolkitBody) -> Result<ToolkitBody> {
-    request.commit(async |config| require(config, &input.slug).and_then(|()| put(&input))).await
+pub async fn update(request: &Request<'_>, input: UpdateToolkit) -> Result<ToolkitView> {
+    let plan = async |config: &Config| {
+        let Toolkit { slug, patterns, capabilities } = find(config, &input.slug)?.clone();
+        let patterns = input.patterns.clone().unwrap_or(patterns);
+        put(Toolkit { slug, patterns, capabilities: input.capabilities.clone().or(capabilities) })
+    };
+    request.commit(plan).await
 }
 
 /// A key that outlived its toolkit would gain the tools of the next one with that slug.
 pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
     let plan = async |config: &Config| {
-        require(config, &input.slug)?;
+        find(config, &input.slug)?;
         let keys = request.control.store.keys(&request.caller.workspace).await?;
         if let Some(key) = keys.iter().find(|key| key.toolkit.as_ref() == Some(&input.slug)) {
             return Err(ApiError::conflict(format!(
@@ -57,12 +87,11 @@ pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
     request.commit(plan).await
 }
 
-fn require(config: &Config, slug: &str) -> Result<()> {
-    config.toolkits.get(slug).map(drop).ok_or_else(|| ApiError::not_found("toolkit", slug))
+pub fn find<'c>(config: &'c Config, slug: &str) -> Result<&'c Toolkit> {
+    config.toolkits.get(slug).ok_or_else(|| ApiError::not_found("toolkit", slug))
 }
 
-fn put(body: &ToolkitBody) -> Result<(Vec<Change>, ToolkitBody)> {
-    body.patterns.iter().try_for_each(|pattern| names::pattern(pattern).map(drop))?;
-    let ToolkitBody { slug, patterns } = body.clone();
-    Ok((vec![Change::PutToolkit(Toolkit { slug, patterns })], body.clone()))
+fn put(toolkit: Toolkit) -> Result<(Vec<Change>, ToolkitView)> {
+    toolkit.patterns.iter().try_for_each(|pattern| names::pattern(pattern).map(drop))?;
+    Ok((vec![Change::PutToolkit(toolkit.clone())], view(toolkit)))
 }

@@ -1,11 +1,12 @@
-//! The order of the checks: resolve, policy, sameness, validation, approval.
+//! The order of the checks: resolve, policy, sameness, validation, conditions, rate limit,
+//! approval.
 
 use std::rc::Rc;
 
-use edge_control::{Control, builtin};
+use edge_control::{Case, Control};
 use edge_journal::{Approved, Target, Work};
-use edge_model::{Account, Action, Caller, Effect, SourceKind, Tool, ToolError, ToolErrorCode};
-use edge_policy::Rules;
+use edge_model::{Account, Action, Basis, Caller, Effect, Ruling, Tool, ToolError, ToolErrorCode};
+use edge_policy::{Toolkits, Truth};
 use edge_ports::{Fault, async_trait};
 use edge_runner::Verdict;
 
@@ -42,6 +43,11 @@ pub(crate) fn blocked(address: &str) -> ToolError {
     ToolError::new(ToolErrorCode::ToolBlocked, message)
 }
 
+fn blocked_by(address: &str, ruling: &Ruling) -> ToolError {
+    let message = format!("{address} is blocked. {}", ruling.reason());
+    ToolError::new(ToolErrorCode::ToolBlocked, message)
+}
+
 fn changed(address: &str, what: &str) -> ToolError {
     let message = format!("{address} was not sent: {what} since the call was made. Call it anew.");
     ToolError::new(ToolErrorCode::ToolChanged, message)
@@ -58,7 +64,7 @@ impl edge_runner::Gate for Gate {
             return Ok(true);
         }
         let config = self.control.config(caller).await?;
-        Ok(Rules::new(&config, caller).covers(&Rules::new(&config, other)))
+        Ok(Toolkits::of(&config, caller).cover(&Toolkits::of(&config, other)))
     }
 
     async fn check(&self, caller: &Caller, read_only: bool, work: &Work) -> Result<Verdict, Fault> {
@@ -105,37 +111,62 @@ impl Gate {
             None => reach.account(&resolved),
         };
         let chosen = account.as_ref().ok().copied().flatten();
-        let target = known.insert(target(&resolved, &tool, chosen)).clone();
+        let target = known.insert(target(&resolved, &tool, chosen));
+        let (config, rules) = (reach.config, &reach.rules);
+        let case = Case { app, address, effect: *effect, account: chosen };
+        let block = |target: &mut Target| {
+            let ruling = target.ruling.insert(rules.rule(&case.call(), |_| Truth::DoesNotHold));
+            // With no account chosen, it may be the rules of each account that block it.
+            if ruling.action == Action::Block {
+                blocked_by(address, ruling)
+            } else {
+                blocked(address)
+            }
+        };
 
         if reach.is_blocked(app, address, *effect) {
-            return Err(blocked(address).into());
+            return Err(block(target).into());
         }
         if read_only && *effect == Effect::Write {
+            target.ruling = Some(Ruling::new(Action::Block, Basis::ReadOnly));
             let message = format!("{address} writes, and this run is read-only. Use execute.");
             return Err(ToolError::new(ToolErrorCode::ToolBlocked, message).into());
         }
         let account = account?;
         reach.check_offered(&resolved, account).await?;
-        let mut action = reach.action(app, address, *effect, account);
-        if action == Action::Block {
-            return Err(blocked(address).into());
+        if rules.loosest(&case.call()) == Action::Block {
+            return Err(block(target).into());
         }
         if let Some(earlier) = &work.earlier {
             // A refresh that is held leaves the old definition in use, but the upstream has moved.
             let seen = app.seen_by(target.account.as_ref());
             let has_drifted =
                 earlier.version != seen.version && seen.held.contains_key(&resolved.path);
-            if has_drifted || !is_same(earlier, &target) {
+            if has_drifted || !is_same(earlier, target) {
                 return Err(changed(address, "the tool has changed").into());
             }
         }
 
         let args = arguments::parse(&work.args)?;
-        if app.kind == SourceKind::Builtin {
-            action = action.max(builtin::floor(&resolved.path, &args, reach.config));
-        }
+        let conditions = rules.conditions(&case.call());
+        let findings = self.control.findings(&conditions, &case, &tool, &args).await?;
+        let ruling = case.ruling(config, rules, &args, |rule| findings.truth(rule));
         let call = Call { reach, resolved: &resolved, tool, account, args, work };
         let outbound = dispatch::prepare(self, call).await?;
+        // Only now, since a condition fails on invalid arguments, and their own error says more.
+        let action = ruling.action;
+        let ruling = target.ruling.insert(ruling);
+        if action == Action::Block {
+            return Err(blocked_by(address, ruling).into());
+        }
+        // A call counts once, when it is made, so one that has been approved is never turned away.
+        if work.earlier.is_none()
+            && let Some(refusal) = self.control.count_call(config, reach.caller).await?
+        {
+            *ruling = Ruling::new(Action::Block, Basis::RateLimit);
+            return Err(refusal.into());
+        }
+        let target = target.clone();
         Ok(match (action, work.approved) {
             (Action::RequireHuman, Approved::No | Approved::ByAgent) => {
                 Verdict::Hold { target, human: true }
@@ -156,13 +187,23 @@ fn target(resolved: &Resolved<'_>, tool: &Tool, account: Option<&Account>) -> Ta
         server: resolved.app.base_url.clone(),
         account: account.map(|account| account.id.clone()),
         account_name: account.map(label),
+        ruling: None,
     }
 }
 
 /// A new version that leaves the tool as it was does not void an approval.
 fn is_same(earlier: &Target, now: &Target) -> bool {
-    let Target { address, effect, app, fingerprint, server, account, version: _, account_name: _ } =
-        earlier;
+    let Target {
+        address,
+        effect,
+        app,
+        fingerprint,
+        server,
+        account,
+        version: _,
+        account_name: _,
+        ruling: _,
+    } = earlier;
     (address, effect, app) == (&now.address, &now.effect, &now.app)
         && (fingerprint, server, account) == (&now.fingerprint, &now.server, &now.account)
 }

@@ -82,6 +82,7 @@ fn answer(address: &str, value: &impl Serialize) -> Result<Verdict, Refusal> {
         server: None,
         account: None,
         account_name: None,
+        ruling: None,
     };
     Ok(Verdict::Value { target, value: to_raw_value(value).map_err(Fault::from)? })
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use edge_catalog::AppView;
-use edge_control::{Control, builtin};
+use edge_control::{Case, Control, builtin};
 use edge_model::{
     Account, Action, App, Caller, Config, Effect, Scope, SourceKind, Tool, ToolError, ToolErrorCode,
 };
@@ -12,9 +12,6 @@ use edge_ports::{Fault, VersionRef};
 use serde_json::json;
 
 use crate::check::Refusal;
-
-/// Reads back a result that was cut. It shows only what the caller's own toolkit could reach.
-const READ_RESULT: &str = "executor.runs.result";
 
 /// A workspace as one caller sees it.
 pub(crate) struct Reach<'a> {
@@ -206,30 +203,11 @@ impl<'a> Reach<'a> {
             .with_details(json!({ "choices": choices })))
     }
 
-    /// What the rules say of a call, before an `executor` tool's floor is applied.
-    pub fn action(
-        &self,
-        app: &App,
-        address: &str,
-        effect: Effect,
-        account: Option<&Account>,
-    ) -> Action {
-        let account = account.map(|account| &account.id);
-        match (app.kind, effect) {
-            (SourceKind::Builtin, Effect::Write) => {
-                self.rules.decide_from(Action::RequireHuman, address, account)
-            }
-            (SourceKind::Builtin, Effect::Read) if address == READ_RESULT => {
-                let unnarrowed = Caller { toolkits: Vec::new(), ..self.caller.clone() };
-                Rules::new(self.config, &unnarrowed).decide(address, effect, account)
-            }
-            _ => self.rules.decide(address, effect, account),
-        }
-    }
-
-    /// Whether the tool is blocked whichever account is used.
+    /// Whether the tool is blocked whichever account is used, and whatever the arguments.
     pub fn is_blocked(&self, app: &'a App, address: &str, effect: Effect) -> bool {
-        let blocked = |account| self.action(app, address, effect, account) == Action::Block;
+        let blocked = |account| {
+            self.rules.loosest(&Case { app, address, effect, account }.call()) == Action::Block
+        };
         let mut accounts = self.accounts(app).peekable();
         if accounts.peek().is_none() {
             blocked(None)
@@ -240,7 +218,7 @@ impl<'a> Reach<'a> {
 
     pub fn is_visible(&self, address: &str, effect: Effect) -> bool {
         !self.rules.may_block()
-            || (self.rules.in_toolkits(address)
+            || (self.rules.toolkits.admit(address)
                 && (address.split('.').next().and_then(|slug| self.app(slug)))
                     .is_some_and(|app| !self.is_blocked(app, address, effect)))
     }

@@ -100,7 +100,8 @@ impl Run {
             .filter(|call| call.wait().is_some_and(|wait| wait.question.is_none()))
             .filter(|_| answer.decision == Decision::Decline)
             .map(|call| format!("The call to {} was declined.", call.address()));
-        self.record(Entry::Decided { id, by: by.credential.clone(), by_person, answer });
+        let (member, by) = (Some(by.member.clone()), by.credential.clone());
+        self.record(Entry::Decided { id, at: Some(at), member, by, by_person, answer });
         if let Some(message) = refusal {
             let delivery = Some(Delivery::Reject(message));
             self.record(Entry::Settled {

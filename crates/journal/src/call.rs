@@ -8,7 +8,10 @@ use edge_ports::Relay;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::trail::Trail;
 use crate::{Answer, Target};
+
+const ADDRESS_CHARS: usize = 300;
 
 #[derive(Debug)]
 pub(crate) struct Call {
@@ -26,6 +29,7 @@ pub(crate) struct Call {
     pub was_sent: bool,
     pub started_at: Millis,
     pub ended_at: Option<Millis>,
+    pub trail: Trail,
 }
 
 #[derive(Debug)]
@@ -66,6 +70,11 @@ impl Call {
 
     pub fn address(&self) -> &str {
         self.target.as_ref().map_or(&self.path, |target| &target.address)
+    }
+
+    /// One that named no tool is whatever the program typed, of any length.
+    pub fn shown_address(&self) -> String {
+        self.address().chars().take(ADDRESS_CHARS).collect()
     }
 
     pub fn account_name(&self) -> Option<String> {

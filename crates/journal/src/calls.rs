@@ -91,7 +91,7 @@ impl Run {
             self.drop_call(id, Some(target), now);
             return false;
         }
-        self.record(Entry::Sending { id, target });
+        self.record(Entry::Sending { id, at: Some(self.at(now)), target });
         true
     }
 

@@ -1,7 +1,9 @@
 //! What a journal stores. This is a stored format: add to it, and never change what is here.
 
 use edge_model::run::{Decision, Outcome, Question, RunError};
-use edge_model::{AccountId, AppId, Caller, CredentialId, Effect, Millis, VersionId};
+use edge_model::{
+    AccountId, AppId, Caller, CredentialId, Effect, MemberId, Millis, Ruling, VersionId,
+};
 use edge_ports::Program;
 use edge_sandbox::Request;
 use serde::{Deserialize, Serialize};
@@ -32,6 +34,8 @@ pub enum Entry {
     /// For a write, this is durable before anything is sent.
     Sending {
         id: u32,
+        #[serde(default)]
+        at: Option<Millis>,
         target: Target,
     },
     Questioned {
@@ -43,6 +47,10 @@ pub enum Entry {
     },
     Decided {
         id: u32,
+        #[serde(default)]
+        at: Option<Millis>,
+        #[serde(default)]
+        member: Option<MemberId>,
         by: CredentialId,
         by_person: bool,
         answer: Answer,
@@ -112,6 +120,9 @@ pub struct Target {
     pub account: Option<AccountId>,
     /// `org.<name>` or `user.<name>`.
     pub account_name: Option<String>,
+    /// What the rules made of the call. An approval does not depend on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruling: Option<Ruling>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod handle;
 mod program;
 mod replay;
 mod run;
+mod trail;
 mod view;
 
 pub use call::{Approved, Work};

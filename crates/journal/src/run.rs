@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use edge_model::run::{Decision, RunErrorCode};
+use edge_model::trail::Stage;
 use edge_model::{Millis, RunId};
 use edge_sandbox::Request;
 use serde_json::value::RawValue;
 
 use crate::call::{Call, CallState, Wait};
-use crate::{Began, Delivery, Ending, Entry, Target};
+use crate::trail::Trail;
+use crate::{Began, Delivery, Ending, Entry, Handle, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -153,8 +155,13 @@ impl Run {
                 self.epoch += 1;
                 self.phase = Phase::Paused { since: *at };
                 for call in self.calls.values_mut() {
-                    if let CallState::Waiting(wait) = &mut call.state {
-                        wait.listed_in.get_or_insert(self.epoch);
+                    if let CallState::Waiting(wait) = &mut call.state
+                        && wait.listed_in.is_none()
+                    {
+                        wait.listed_in = Some(self.epoch);
+                        let approval = Handle::approval(&self.id, wait.number);
+                        let stage = Stage::Requested { approval, human: wait.human };
+                        call.trail.push(self.entries, *at, stage);
                     }
                 }
             }
@@ -200,6 +207,7 @@ impl Run {
                     was_sent: false,
                     started_at: self.time,
                     ended_at: None,
+                    trail: Trail::default(),
                 };
                 self.calls.insert(*id, call);
             }
@@ -215,6 +223,7 @@ impl Run {
 
     fn apply_to_call(&mut self, id: u32, entry: &Entry) {
         let Some(call) = self.calls.get_mut(&id) else { return };
+        call.trail.note(self.entries, self.time, entry);
         let mut waiting = |since: &Millis, expires_at: &Millis, human, question| {
             self.waits += 1;
             let (number, since, expires_at) = (self.waits, *since, *expires_at);
@@ -250,7 +259,14 @@ impl Run {
                 }
                 self.time = *at;
                 self.open.remove(&id);
-                call.target = call.target.take().or_else(|| target.clone());
+                match (&mut call.target, target) {
+                    // It was held, and then refused when it was checked again.
+                    (Some(held), Some(now)) if now.ruling.is_some() => {
+                        held.ruling.clone_from(&now.ruling)
+                    }
+                    (Some(_), _) => {}
+                    (None, _) => call.target.clone_from(target),
+                }
                 call.state = CallState::Over(*outcome);
                 call.ended_at = Some(*at);
                 (call.args, call.continuation, call.answer) = (None, None, None);

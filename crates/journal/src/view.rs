@@ -1,17 +1,17 @@
 //! What callers are shown of a run.
 
+use edge_model::Ruling;
 use edge_model::limits::RESULT_CHARS;
 use edge_model::run::{
     Approval, ApprovalIndexRow, CallRecord, Outcome, Progress, Receipt, RunDetail, RunIndexRow,
     RunState, RunStatus, RunSummary, paused_status,
 };
+use edge_model::trail::CallEvent;
 use edge_ports::Program;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::call::{Call, CallState};
 use crate::{Ending, Handle, Phase, Run};
-
-const ADDRESS_CHARS: usize = 300;
 
 impl Run {
     pub fn handle(&self) -> Handle {
@@ -124,15 +124,33 @@ impl Run {
     }
 
     pub fn detail(&self) -> RunDetail {
-        let record = |call: &Call| CallRecord {
-            address: call.address().chars().take(ADDRESS_CHARS).collect(),
-            account: call.account_name(),
-            effect: call.target.as_ref().map(|target| target.effect),
-            outcome: outcome(call),
-            started_at: call.started_at,
-            ended_at: call.ended_at,
+        let record = |(id, call): (&u32, &Call)| {
+            let ruling = call.target.as_ref().and_then(|target| target.ruling.clone());
+            let (failure, wait) = (call.trail.failure(), call.wait());
+            CallRecord {
+                id: *id,
+                address: call.shown_address(),
+                account: call.account_name(),
+                effect: call.target.as_ref().map(|target| target.effect),
+                outcome: outcome(call),
+                code: failure.map(|failure| failure.code.clone()),
+                status: failure.and_then(|failure| failure.status),
+                started_at: call.started_at,
+                sent_at: call.trail.sent_at,
+                ended_at: call.ended_at,
+                reason: ruling.as_ref().map(Ruling::reason),
+                ruling,
+                approval: wait
+                    .and_then(|it| it.listed_in.map(|_| Handle::approval(&self.id, it.number))),
+                decision: call.trail.decision().cloned(),
+            }
         };
-        RunDetail { summary: self.summary(), calls: self.calls.values().map(record).collect() }
+        RunDetail {
+            summary: self.summary(),
+            read_only: self.began.read_only,
+            writes: self.receipts().collect(),
+            calls: self.calls.iter().map(record).collect(),
+        }
     }
 
     fn summary(&self) -> RunSummary {
@@ -159,7 +177,7 @@ impl Run {
         }
     }
 
-    pub fn index_row(&self) -> RunIndexRow {
+    pub fn index_row(&self, events: Vec<CallEvent>) -> RunIndexRow {
         let approvals = self.pending().into_iter().map(|(_, call, wait)| ApprovalIndexRow {
             id: Handle::approval(&self.id, wait.number),
             address: call.address().to_owned(),
@@ -171,6 +189,8 @@ impl Run {
             sequence: self.entries,
             summary: self.summary(),
             approvals: approvals.collect(),
+            events,
+            origin: self.began.caller.origin.clone(),
         }
     }
 }

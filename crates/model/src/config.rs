@@ -1,12 +1,15 @@
 //! A workspace's configuration at one revision: all that the gate needs to decide on a call.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AccountId, AppId, Caller, MemberId, PolicyId, Provider, ProviderId, VersionId};
+use crate::{
+    AccountId, AppId, Caller, Capability, CredentialId, MemberId, PolicyId, Provider, ProviderId,
+    RateLimit, VersionId,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct Config {
@@ -18,6 +21,7 @@ pub struct Config {
     pub policies: Vec<Policy>,
     /// By slug.
     pub toolkits: BTreeMap<String, Toolkit>,
+    pub rate_limits: BTreeMap<CredentialId, RateLimit>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -137,12 +141,16 @@ pub struct Policy {
     pub scope: Scope,
     pub owner: MemberId,
     pub account: Option<AccountId>,
+    /// CEL. The rule applies only to the calls for which it holds.
+    pub condition: Option<String>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Toolkit {
     pub slug: String,
     pub patterns: Vec<String>,
+    /// `None` is all of them.
+    pub capabilities: Option<BTreeSet<Capability>>,
 }
 
 impl Config {

@@ -1,19 +1,25 @@
 //! The product's nouns. Data only: every other crate speaks in these types.
 
+pub mod audit;
+mod authority;
 mod caller;
 mod config;
 mod definitions;
 mod digest;
+pub mod feed;
 mod ids;
 pub mod limits;
 mod page;
+pub mod payloads;
 mod provider;
 mod reply;
 mod report;
 pub mod run;
 mod source;
 mod tool;
+pub mod trail;
 
+pub use authority::{Basis, Capability, RateLimit, Ruling};
 pub use caller::{Actor, Caller, Role};
 pub use config::{
     Account, Action, App, Catalog, Config, Held, Link, Policy, Scope, SourceKind, Toolkit,

@@ -27,6 +27,8 @@ pub enum ToolErrorCode {
     OutcomeUnknown,
     /// There is no account, or the upstream refused its credentials.
     ConnectionRejected,
+    /// The caller's credential is past its limit of calls. Nothing was sent.
+    RateLimited,
     GraphqlErrors,
     McpToolError,
     /// A tool of the `executor` app refused; `details.code` is the HTTP API's code.

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{CredentialId, Effect, MemberId, Millis, RunId, WorkspaceId};
+use crate::trail::{CallEvent, Decided};
+use crate::{CredentialId, Effect, MemberId, Millis, Ruling, RunId, WorkspaceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -160,18 +161,38 @@ pub fn paused_status(mut requires_human: impl Iterator<Item = bool>) -> RunStatu
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CallRecord {
+    /// Its number within the run.
+    pub id: u32,
     pub address: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
     /// Null when the address named no tool.
     pub effect: Option<Effect>,
     pub outcome: Outcome,
+    /// The `code` of its error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// The HTTP status of its error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
     pub started_at: Millis,
+    /// After any wait for an approval.
+    pub sent_at: Option<Millis>,
     pub ended_at: Option<Millis>,
+    /// What the rules made of it at the time, and the same as a sentence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ruling: Option<Ruling>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The id of the approval for which it waits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decided>,
 }
 
 /// A run's row in the history.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunSummary {
     pub execution_id: RunId,
@@ -186,10 +207,11 @@ pub struct RunSummary {
     pub ended_at: Option<Millis>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunDetail {
-    #[serde(flatten)]
     pub summary: RunSummary,
+    pub read_only: bool,
+    pub writes: Vec<Receipt>,
     pub calls: Vec<CallRecord>,
 }
 
@@ -202,6 +224,12 @@ pub struct RunIndexRow {
     pub summary: RunSummary,
     /// All of the run's pending approvals. Their arguments stay in the Session object.
     pub approvals: Vec<ApprovalIndexRow>,
+    /// For the audit log: what has happened since the last row that is known to have arrived.
+    #[serde(default)]
+    pub events: Vec<CallEvent>,
+    /// Of the run's caller, for links.
+    #[serde(default)]
+    pub origin: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -19,6 +19,8 @@ extern "C" {
     fn sandbox(this: &Modules) -> Module;
     #[wasm_bindgen(method, getter)]
     fn import(this: &Modules) -> Module;
+    #[wasm_bindgen(method, getter)]
+    fn condition(this: &Modules) -> Module;
     /// Returns what `function` returns or throws. A trap that passed through Rust's own `catch`
     /// would take the Worker's instance with it.
     #[wasm_bindgen(method)]
@@ -48,6 +50,7 @@ impl Guests for WasmGuests {
         let module = MODULES.with(|modules| match kind {
             GuestKind::Sandbox => modules.sandbox(),
             GuestKind::Import => modules.import(),
+            GuestKind::Condition => modules.condition(),
         });
         let instance = Instance::new(&module, &Object::new()).map_err(fault)?;
         Ok(Box::new(WasmGuest(instance.exports().unchecked_into())))

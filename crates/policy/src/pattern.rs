@@ -40,6 +40,11 @@ impl Pattern {
         matches(&self.0, address)
     }
 
+    /// The text that starts every address that it matches.
+    pub fn start(&self) -> &str {
+        self.0.split('*').next().unwrap_or_default()
+    }
+
     /// The slug that the pattern names, unless it starts with `*`.
     pub fn app(&self) -> Option<&str> {
         self.0.split('.').next().filter(|first| *first != "*")

@@ -10,6 +10,7 @@ use crate::Fault;
 pub enum GuestKind {
     Sandbox,
     Import,
+    Condition,
 }
 
 /// What a guest may use in one exchange.

@@ -2,8 +2,10 @@
 //! implement them on Workers, and tests implement them in memory.
 
 mod directory;
+mod feeds;
 mod guest;
 mod http;
+mod oversight;
 mod sessions;
 mod sql;
 mod system;
@@ -11,8 +13,10 @@ mod versions;
 
 pub use async_trait::async_trait;
 pub use directory::{Declared, Directory, Listed};
+pub use feeds::Feeds;
 pub use guest::{Allowance, Guest, GuestKind, Guests, Trap};
 pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse};
+pub use oversight::Oversight;
 pub use sessions::{
     Answer, Execute, Hear, Program, Relay, Resume, ResumeAction, SessionError, Sessions,
 };

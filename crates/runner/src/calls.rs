@@ -59,7 +59,8 @@ impl Session {
         let (id, lifetime) = (work.id, self.host.timing.approval_lifetime);
         match verdict {
             Verdict::Refuse { target, error } => {
-                let is_blocked = error.code == ToolErrorCode::ToolBlocked;
+                let is_blocked =
+                    matches!(error.code, ToolErrorCode::ToolBlocked | ToolErrorCode::RateLimited);
                 let outcome = if is_blocked { Outcome::Blocked } else { Outcome::Failed };
                 self.settle(live, id, target, outcome, json(error.into()))
             }

@@ -123,9 +123,11 @@ pub struct Finished {
     pub lease: Option<Lease>,
 }
 
-/// The database's index of runs and approvals.
+/// The database's index of runs and approvals, its audit log, and the workspace's feed.
 #[async_trait(?Send)]
 pub trait History {
     async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault>;
+    /// Follows `index`, so that whoever hears of a run finds it listed.
+    async fn announce(&self, rows: &[RunIndexRow]) -> Result<(), Fault>;
     async fn forget(&self, workspace: &WorkspaceId, runs: &[RunId]) -> Result<(), Fault>;
 }

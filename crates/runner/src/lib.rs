@@ -6,6 +6,7 @@ mod direct;
 mod driver;
 mod host;
 mod live;
+mod oversight;
 mod repeats;
 mod requests;
 mod sandbox;

@@ -29,6 +29,8 @@ pub(crate) struct Live {
     pub segments: Cell<u32>,
     /// The phase and the number of pending approvals that the run's row shows.
     pub marked: Cell<(Phase, usize)>,
+    /// The events of this many entries have been put in the outbox.
+    pub audited: Cell<u32>,
     /// Set from a recovery until the run gets a step further.
     pub recovering: Cell<bool>,
     pub driven: Cell<bool>,
@@ -51,9 +53,12 @@ impl Live {
     /// `confirmed_at` is when the run's caller was last authenticated, if that is known.
     pub fn new(run: Run, segments: u32, confirmed_at: Option<Millis>) -> Self {
         let caller = Some(run.began().caller.clone());
+        // A run stores its row as it comes to rest. Of any other, everything is sent again.
+        let is_at_rest = matches!(run.phase(), Phase::Paused { .. } | Phase::Ended { .. });
         Self {
             id: run.id().clone(),
             marked: Cell::new((run.phase(), run.pending_count())),
+            audited: Cell::new(if is_at_rest { run.length() } else { 0 }),
             run: RefCell::new(run),
             authority: RefCell::new(Authority { caller, confirmed_at }),
             segments: Cell::new(segments),

@@ -55,7 +55,8 @@ impl Session {
         Ok(is_owner && self.host.gate.covers(caller, &owner).await?)
     }
 
-    /// The run, if it is open to the caller. Other members' runs are open to admins in person.
+    /// The run, if it is open to the caller. Other members' runs are open to admins in person,
+    /// unless a toolkit narrows them.
     async fn visible(
         self: &Rc<Self>,
         caller: &Caller,
@@ -64,6 +65,7 @@ impl Session {
         let live = self.find(id)?.ok_or(SessionError::NotFound)?;
         let is_admin = caller.is_admin()
             && caller.actor == Actor::Person
+            && caller.toolkits.is_empty()
             && live.run.borrow().began().caller.workspace == caller.workspace;
         if is_admin || self.may_resume(caller, &live).await? {
             Ok(live)
@@ -72,7 +74,7 @@ impl Session {
         }
     }
 
-    async fn by_handle(
+    pub(crate) async fn by_handle(
         self: &Rc<Self>,
         caller: &Caller,
         handle: &str,

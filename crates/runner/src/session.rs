@@ -143,14 +143,16 @@ impl Session {
         }
         let shown = (run.phase(), run.pending_count());
         let got_further = run.has_unsaved_event() && live.recovering.replace(false);
-        let mark = (live.marked.replace(shown) != shown || got_further).then(|| {
+        let at_rest = matches!(run.phase(), Phase::Paused { .. } | Phase::Ended { .. });
+        let is_news = live.marked.replace(shown) != shown || got_further || at_rest;
+        let row = is_news.then(|| self.outbox_row(live, &run)).transpose();
+        let mark = row.inspect_err(|fault| live.break_with(fault.clone()))?.map(|row| {
             let due_at = self.due_at(&run);
-            let at_rest = matches!(run.phase(), Phase::Paused { .. } | Phase::Ended { .. });
             let answered = at_rest && !live.clients.borrow().is_empty();
             live.answered.set(live.answered.get() || answered);
             self.arm(due_at);
             self.publish_soon();
-            Mark { due_at, answered }
+            Mark { due_at, answered, row }
         });
         for (target, continuation) in run.take_abandoned() {
             let (gate, caller) = (self.host.gate.clone(), run.began().caller.clone());

@@ -46,6 +46,7 @@ pub(crate) struct Mark {
     pub due_at: Millis,
     /// A client is waiting for the state that is being stored.
     pub answered: bool,
+    pub row: RunIndexRow,
 }
 
 pub(crate) struct Due {
@@ -119,7 +120,7 @@ impl Storage {
             origin.request,
             run.began().at,
             due_at,
-            serde_json::to_string(&run.index_row())?,
+            serde_json::to_string(&run.index_row(Vec::new()))?,
         ));
         statements.extend(self.segment(run, 0)?);
         self.database.transaction(statements)?;
@@ -130,7 +131,7 @@ impl Storage {
     /// Stores the run's unsaved entries as segment `number`. With a mark, the row follows.
     pub fn append(&self, run: &mut Run, number: u32, mark: Option<Mark>) -> Result<(), Fault> {
         let mut statements = self.segment(run, number)?;
-        if let Some(Mark { due_at, answered }) = mark {
+        if let Some(Mark { due_at, answered, row }) = mark {
             let phase = match run.phase() {
                 Phase::Running | Phase::Closing => "running",
                 Phase::Paused { .. } => "paused",
@@ -143,7 +144,7 @@ impl Storage {
                 phase,
                 due_at,
                 answered,
-                serde_json::to_string(&run.index_row())?,
+                serde_json::to_string(&row)?,
             ));
         }
         self.database.transaction(statements)
@@ -288,6 +289,11 @@ impl Storage {
         let query =
             sql!("SELECT outbox FROM runs WHERE id = ?1 AND outbox IS NOT NULL", run.as_str());
         self.first(query, |row| Ok(serde_json::from_str(&row.text()?)?))
+    }
+
+    pub fn set_outbox(&self, row: &RunIndexRow) -> Result<(), Fault> {
+        let (id, json) = (row.summary.execution_id.as_str(), serde_json::to_string(row)?);
+        self.change(sql!("UPDATE runs SET outbox = ?2 WHERE id = ?1", id, json))
     }
 
     /// A row that was replaced in the meantime stays.

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use edge_journal::Run;
 use edge_model::run::RunIndexRow;
 use edge_model::{Millis, RunId};
 use edge_ports::Fault;
 
 use crate::Session;
+use crate::live::Live;
 use crate::session::WATCH;
 use crate::storage::Due;
 
@@ -38,7 +40,23 @@ impl Session {
         if live.run.borrow().is_sleeping() && live.recovering.replace(false) {
             self.storage.forgive_recoveries(id)?;
         }
-        self.storage.postpone(id, self.due_at(&live.run.borrow()))
+        self.save(&live)?;
+        let run = live.run.borrow();
+        // A long run's calls reach the audit log without waiting for its end.
+        if !run.events_since(live.audited.get()).is_empty() {
+            let stored = self.outbox_row(&live, &run).and_then(|it| self.storage.set_outbox(&it));
+            stored.inspect_err(|fault| live.break_with(fault.clone()))?;
+        }
+        self.storage.postpone(id, self.due_at(&run))
+    }
+
+    /// The row to take the place of the run's last one, with any events of that still unsent.
+    pub(crate) fn outbox_row(&self, live: &Live, run: &Run) -> Result<RunIndexRow, Fault> {
+        let audited = live.audited.replace(run.length());
+        let waiting = if audited == 0 { None } else { self.storage.outbox_of(&live.id)? };
+        let mut events = waiting.map(|row| row.events).unwrap_or_default();
+        events.extend(run.events_since(audited));
+        Ok(run.index_row(events))
     }
 
     /// An object's runs are all of one workspace.
@@ -85,20 +103,23 @@ impl Session {
             if rows.is_empty() {
                 return Ok(());
             }
-            self.send(&rows).await?;
+            self.host.history.index(&rows).await?;
+            self.announce(&rows).await?;
         }
     }
 
-    /// Returns once the database lists the run as it is stored now.
-    pub(crate) async fn publish_now(&self, run: &RunId) -> Result<(), Fault> {
-        match self.storage.outbox_of(run)? {
-            Some(row) => self.send(&[row]).await,
-            None => Ok(()),
-        }
+    /// Returns once the database lists the run as it is stored now. Nobody waits for the feed.
+    pub(crate) async fn publish_now(self: &Rc<Self>, run: &RunId) -> Result<(), Fault> {
+        let Some(row) = self.storage.outbox_of(run)? else { return Ok(()) };
+        let (session, rows) = (self.clone(), [row]);
+        self.host.history.index(&rows).await?;
+        self.spawn(async move { session.tolerate(session.announce(&rows).await) });
+        Ok(())
     }
 
-    async fn send(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
-        self.host.history.index(rows).await?;
+    /// A row leaves the outbox only after this, so a crash loses no webhook.
+    async fn announce(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        self.host.history.announce(rows).await?;
         rows.iter().try_for_each(|row| self.storage.clear_outbox(row))
     }
 }

@@ -2,12 +2,12 @@
 
 use edge_model::{
     Account, AccountId, App, AppId, CredentialId, Link, Millis, Policy, PolicyId, Provider,
-    Toolkit, VersionId, WorkspaceId,
+    RateLimit, Toolkit, VersionId, WorkspaceId,
 };
 use edge_ports::{Fault, Statement, sql};
 
 use crate::columns::{integer, word};
-use crate::{AppSource, HeldTools, Key, Leftover, Review, VersionRecord};
+use crate::{AppSource, HeldTools, Key, Leftover, Review, VersionRecord, WebhookRecord, authority};
 
 /// Keeps a row of held tools well under D1's 2 MB.
 const HELD_TOOLS_PER_ROW: usize = 1_000;
@@ -36,9 +36,18 @@ pub enum Change {
     PutLink(AppId, Link),
     DeleteLink(AppId, AccountId),
     AddPolicy(Policy),
+    UpdatePolicy(Policy),
     DeletePolicy(PolicyId),
     PutToolkit(Toolkit),
     DeleteToolkit(String),
+    PutRateLimit(CredentialId, RateLimit),
+    DeleteRateLimit(CredentialId),
+    PutWebhook {
+        /// Of its address, for the audit log.
+        origin: String,
+        webhook: WebhookRecord,
+    },
+    DeleteWebhook,
     AddKey {
         key: Key,
         token_hash: String,
@@ -210,34 +219,23 @@ impl Change {
                 app.as_str(),
                 account.as_str()
             )],
-            Self::AddPolicy(policy) => vec![sql!(
-                "INSERT INTO policies \
-                 (workspace_id, id, pattern, action, scope, owner_id, account_id, created_at) \
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-                w,
-                policy.id.as_str(),
-                policy.pattern.as_str(),
-                word(policy.action)?,
-                policy.scope.as_str(),
-                policy.owner.as_str(),
-                policy.account.as_ref().map(AccountId::as_str),
-                now
-            )],
+            Self::AddPolicy(policy) | Self::UpdatePolicy(policy) => {
+                vec![authority::put_policy(w, policy, now)?]
+            }
             Self::DeletePolicy(policy) => {
                 each(&["DELETE FROM policies WHERE workspace_id = ?1 AND id = ?2"], policy.as_str())
             }
-            Self::PutToolkit(toolkit) => vec![sql!(
-                "INSERT INTO toolkits (workspace_id, slug, patterns, created_at) \
-                 VALUES (?1, ?2, ?3, ?4) \
-                 ON CONFLICT (workspace_id, slug) DO UPDATE SET patterns = ?3",
-                w,
-                toolkit.slug.as_str(),
-                serde_json::to_string(&toolkit.patterns)?,
-                now
-            )],
+            Self::PutToolkit(toolkit) => vec![authority::put_toolkit(w, toolkit, now)?],
             Self::DeleteToolkit(slug) => {
                 each(&["DELETE FROM toolkits WHERE workspace_id = ?1 AND slug = ?2"], slug)
             }
+            Self::PutRateLimit(id, limit) => vec![authority::put_rate_limit(w, id, limit)],
+            Self::DeleteRateLimit(id) => each(
+                &["DELETE FROM rate_limits WHERE workspace_id = ?1 AND credential_id = ?2"],
+                id.as_str(),
+            ),
+            Self::PutWebhook { webhook, .. } => vec![authority::put_webhook(w, webhook)?],
+            Self::DeleteWebhook => vec![sql!("DELETE FROM webhooks WHERE workspace_id = ?1", w)],
             Self::AddKey { key, token_hash } => vec![sql!(
                 "INSERT INTO keys \
                  (workspace_id, id, member_id, name, role, toolkit, token_hash, created_at) \

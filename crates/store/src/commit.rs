@@ -1,16 +1,18 @@
 //! The one way in which a workspace's configuration changes.
 
+use edge_model::audit::{AuditEvent, AuditRecord};
 use edge_model::{Caller, Millis};
 use edge_ports::{Fault, sql};
 
 use crate::columns::{Columns, integer, only_count};
-use crate::{Change, Store};
+use crate::{Change, Store, audit};
 
 pub struct Commit<'a> {
     /// Random. After an error, it tells a batch that landed from one that did not.
     pub id: String,
     pub caller: &'a Caller,
-    pub operation: &'a str,
+    /// It enters the audit log if, and only if, the changes apply.
+    pub event: AuditEvent,
     /// The revision against which the changes were checked.
     pub basis: u64,
     pub now: Millis,
@@ -28,7 +30,7 @@ pub enum Committed {
 impl Store {
     /// Applies all of the changes and raises the revision, or does nothing.
     pub async fn commit(&self, commit: Commit<'_>) -> Result<Committed, Fault> {
-        let Commit { id, caller, operation, basis, now, changes } = commit;
+        let Commit { id, caller, event, basis, now, changes } = commit;
         let workspace = caller.workspace.as_str();
         let required = (!changes.iter().all(Change::is_independent)).then_some(integer(basis));
         let mut batch = vec![
@@ -44,10 +46,11 @@ impl Store {
                 required,
                 caller.member.as_str(),
                 caller.credential.as_str(),
-                operation,
+                event.action.as_str(),
                 now
             ),
         ];
+        batch.extend(audit::inserts([AuditRecord { id: id.clone(), at: now, event }])?);
         for change in changes {
             batch.extend(change.statements(&caller.workspace, now)?);
         }

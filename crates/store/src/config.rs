@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use edge_model::{Account, App, AppId, Catalog, Config, Link, Policy, Toolkit, WorkspaceId};
+use edge_model::{Account, App, AppId, Catalog, Config, Link, WorkspaceId};
 use edge_ports::{Fault, Row, sql};
 
 use crate::columns::{Columns, only_count};
-use crate::{HeldTools, Store};
+use crate::{HeldTools, Store, authority};
 
-const QUERIES: [&str; 9] = [
+const QUERIES: [&str; 10] = [
     "SELECT revision FROM workspaces WHERE id = ?1",
     "SELECT a.id, a.slug, a.title, a.kind, a.scope, a.owner_id, a.version_id, v.base_url, \
      v.provider_id, v.needs_account FROM apps a JOIN versions v ON v.id = a.version_id \
@@ -23,16 +23,26 @@ const QUERIES: [&str; 9] = [
     "SELECT id, name, scope, owner_id, provider_id, method, sealed FROM accounts \
      WHERE workspace_id = ?1",
     "SELECT id, definition FROM providers WHERE workspace_id = ?1",
-    "SELECT id, pattern, action, scope, owner_id, account_id FROM policies \
-     WHERE workspace_id = ?1 ORDER BY created_at, id",
-    "SELECT slug, patterns FROM toolkits WHERE workspace_id = ?1",
+    authority::POLICIES,
+    authority::TOOLKITS,
+    authority::RATE_LIMITS,
 ];
 
 impl Store {
     pub async fn config(&self, workspace: &WorkspaceId) -> Result<Config, Fault> {
         let queries = QUERIES.map(|query| sql!(query, workspace.as_str()));
-        let [revision, apps, held, links, catalogs, accounts, providers, policies, toolkits] =
-            self.snapshot(queries).await?;
+        let [
+            revision,
+            apps,
+            held,
+            links,
+            catalogs,
+            accounts,
+            providers,
+            policies,
+            toolkits,
+            rate_limits,
+        ] = self.snapshot(queries).await?;
 
         let mut apps: BTreeMap<AppId, App> = collect(apps, app)?;
         for mut row in held {
@@ -62,11 +72,9 @@ impl Store {
             apps: apps.into_values().map(|app| (app.slug.clone(), app)).collect(),
             accounts: collect(accounts, |row| account(row).map(|it| (it.id.clone(), it)))?,
             providers: collect(providers, |mut row| Ok((row.word()?, row.json()?)))?,
-            policies: collect(policies, policy)?,
-            toolkits: collect(toolkits, |mut row| {
-                let slug = row.text()?;
-                Ok((slug.clone(), Toolkit { slug, patterns: row.json()? }))
-            })?,
+            policies: collect(policies, authority::policy)?,
+            toolkits: collect(toolkits, authority::toolkit)?,
+            rate_limits: collect(rate_limits, authority::rate_limit)?,
         })
     }
 }
@@ -106,16 +114,5 @@ fn account(mut row: Row) -> Result<Account, Fault> {
         provider: row.word()?,
         method: row.text()?,
         sealed: row.text()?,
-    })
-}
-
-fn policy(mut row: Row) -> Result<Policy, Fault> {
-    Ok(Policy {
-        id: row.word()?,
-        pattern: row.text()?,
-        action: row.word()?,
-        scope: row.word()?,
-        owner: row.word()?,
-        account: row.optional_word()?,
     })
 }

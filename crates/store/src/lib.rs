@@ -2,13 +2,19 @@
 //! take. `schema.sql` is the schema. What versions contain is kept apart, in [`contents`].
 
 mod apps;
+mod audit;
+mod authority;
 mod change;
 mod columns;
 mod commit;
 mod config;
 pub mod contents;
+mod counters;
+mod figures;
 mod identity;
+mod labels;
 mod migrate;
+mod query;
 mod runs;
 
 use std::cell::Cell;
@@ -17,8 +23,11 @@ use std::rc::Rc;
 use edge_ports::{Database, Fault, Outcome, Row, Statement};
 
 pub use apps::{AppRecord, AppSource, HeldTools, Leftover, Review, ScheduledApp, VersionRecord};
+pub use audit::AuditFilter;
+pub use authority::WebhookRecord;
 pub use change::Change;
 pub use commit::{Commit, Committed};
+pub use figures::{CallBucket, CallCounts, Latency};
 pub use identity::{ADMIN_KEY_CREDENTIAL, Key, KeyRole};
 pub use runs::{PendingApproval, RunFilter};
 

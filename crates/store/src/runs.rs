@@ -2,10 +2,11 @@
 
 use edge_model::run::{RunIndexRow, RunStatus, RunSummary};
 use edge_model::{CredentialId, MemberId, Millis, Page, RunId, WorkspaceId};
-use edge_ports::{Fault, Row, SqlValue, Statement, sql};
+use edge_ports::{Fault, Row, Statement, sql};
 
-use crate::Store;
 use crate::columns::{Columns, integer, only_count, word};
+use crate::query::Query;
+use crate::{Store, audit};
 
 /// Which runs to list. `None` takes any.
 #[derive(Debug, Clone, Copy)]
@@ -14,14 +15,30 @@ pub struct RunFilter<'a> {
     pub member: Option<&'a MemberId>,
     pub credential: Option<&'a CredentialId>,
     pub status: Option<RunStatus>,
+    pub run: Option<&'a RunId>,
+    /// The slug of an app that the run has called, or has asked to.
+    pub app: Option<&'a str>,
+    /// When it started.
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
     pub offset: usize,
     pub limit: usize,
+}
+
+impl<'a> RunFilter<'a> {
+    pub fn all_of(workspace: &'a WorkspaceId, offset: usize, limit: usize) -> Self {
+        let (member, credential, status, run, app, since, until) = Default::default();
+        Self { workspace, member, credential, status, run, app, since, until, offset, limit }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct PendingApproval {
     pub id: String,
     pub run: RunId,
+    pub member: MemberId,
+    pub credential: CredentialId,
+    pub created_at: Millis,
 }
 
 impl Store {
@@ -31,6 +48,7 @@ impl Store {
         for row in rows {
             batch.extend(index(row)?);
         }
+        batch.extend(audit::inserts(rows.iter().flat_map(RunIndexRow::audit_records))?);
         self.batch_if_any(batch).await
     }
 
@@ -45,13 +63,12 @@ impl Store {
 
     /// Newest first.
     pub async fn runs(&self, filter: RunFilter<'_>) -> Result<Page<RunSummary>, Fault> {
-        let listing = Listing {
-            columns: "r.id, r.member_id, r.credential_id, r.status, r.code, r.call_count, \
-                r.write_count, r.started_at, r.ended_at",
-            from: sql!("runs r WHERE r.workspace_id = ?1", filter.workspace.as_str()),
-            order: "r.started_at DESC, r.id",
-        };
-        self.page(listing, filter, summary).await
+        let mut from = Query::new("runs r WHERE r.workspace_id = ");
+        from.text(filter.workspace.as_str());
+        let columns = "r.id, r.member_id, r.credential_id, r.status, r.code, r.call_count, \
+            r.write_count, r.started_at, r.ended_at";
+        self.page(Listing { columns, from, order: "r.started_at DESC, r.id" }, filter, summary)
+            .await
     }
 
     /// Oldest first, and within a run in the order of its calls.
@@ -60,47 +77,47 @@ impl Store {
         filter: RunFilter<'_>,
         now: Millis,
     ) -> Result<Page<PendingApproval>, Fault> {
+        let mut from = Query::new("approvals a JOIN runs r ON r.id = a.run_id");
+        from.push(" WHERE a.workspace_id = ").text(filter.workspace.as_str());
+        from.push(" AND a.expires_at > ").integer(now);
         let listing = Listing {
-            columns: "a.id, a.run_id",
-            from: sql!(
-                "approvals a JOIN runs r ON r.id = a.run_id \
-                 WHERE a.workspace_id = ?1 AND a.expires_at > ?2",
-                filter.workspace.as_str(),
-                now
-            ),
+            columns: "a.id, a.run_id, r.member_id, r.credential_id, a.created_at",
+            from,
             order: "a.created_at, a.run_id, a.place",
         };
         self.page(listing, filter, |mut row| {
-            Ok(PendingApproval { id: row.text()?, run: row.word()? })
+            Ok(PendingApproval {
+                id: row.text()?,
+                run: row.word()?,
+                member: row.word()?,
+                credential: row.word()?,
+                created_at: row.integer()?,
+            })
         })
         .await
     }
 
     async fn page<T>(
         &self,
-        listing: Listing,
+        Listing { columns, mut from, order }: Listing,
         filter: RunFilter<'_>,
         read: fn(Row) -> Result<T, Fault>,
     ) -> Result<Page<T>, Fault> {
-        let Listing { columns, from: Statement { sql: from, mut params }, order } = listing;
-        let mut from = from.into_owned();
-        let conditions = [
-            ("member_id", filter.member.map(MemberId::to_string)),
-            ("credential_id", filter.credential.map(CredentialId::to_string)),
-            ("status", filter.status.map(word).transpose()?),
-        ];
-        for (column, value) in conditions {
-            if let Some(value) = value {
-                params.push(SqlValue::Text(value));
-                from += &format!(" AND r.{column} = ?{}", params.len());
-            }
+        from.and_is("r.member_id", filter.member.map(MemberId::as_str))
+            .and_is("r.credential_id", filter.credential.map(CredentialId::as_str))
+            .and_is("r.status", filter.status.map(word).transpose()?.as_deref())
+            .and_is("r.id", filter.run.map(RunId::as_str))
+            .and_between("r.started_at", filter.since, filter.until);
+        if filter.app.is_some() {
+            from.push(" AND EXISTS (SELECT 1 FROM audit e WHERE e.run_id = r.id");
+            from.and_is("e.app", filter.app).push(")");
         }
         let (limit, offset) = (integer(filter.limit), integer(filter.offset));
+        let page = format!(" ORDER BY {order} LIMIT {limit} OFFSET {offset}");
         let queries = [
-            format!("SELECT COUNT(*) AS total FROM {from}"),
-            format!("SELECT {columns} FROM {from} ORDER BY {order} LIMIT {limit} OFFSET {offset}"),
+            from.within("SELECT COUNT(*) AS total FROM ", ""),
+            from.within(&format!("SELECT {columns} FROM "), &page),
         ];
-        let queries = queries.map(|text| Statement { sql: text.into(), params: params.clone() });
         let [total, rows] = self.snapshot(queries).await?;
         let items = rows.into_iter().map(read).collect::<Result<_, _>>()?;
         Ok(Page::new(items, filter.offset, only_count(total)?))
@@ -115,7 +132,7 @@ impl Store {
 struct Listing {
     columns: &'static str,
     /// Ends in a `WHERE` clause, and calls the table of runs `r`.
-    from: Statement,
+    from: Query,
     order: &'static str,
 }
 

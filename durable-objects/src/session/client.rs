@@ -22,7 +22,7 @@ impl SessionObjects {
         Self(namespace)
     }
 
-    async fn send<T: DeserializeOwned>(
+    pub(super) async fn send<T: DeserializeOwned>(
         &self,
         caller: &Caller,
         home: Option<&str>,

@@ -22,4 +22,8 @@ pub(super) enum Message {
     Cancel { execution_id: String },
     Approvals { runs: Vec<RunId> },
     Decide { approval: String, decision: Decision },
+    DecideMany { run: String, approvals: Vec<String>, decision: Decision },
+    Reveal { run: String },
+    RevealCall { run: String, call: u32 },
+    Arguments { run: String, calls: Vec<u32> },
 }

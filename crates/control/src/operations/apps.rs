@@ -2,6 +2,7 @@
 
 use crate::access::Floor;
 use crate::apps::{create, review, revise, versions};
+use crate::capabilities::{EGRESS, EGRESS_TO_MOVE};
 use crate::{Operation, apps, catalog, tools};
 
 #[rustfmt::skip]
@@ -10,17 +11,17 @@ pub static OPERATIONS: &[Operation] = &[
     operation!("apps.create", POST "/apps", "Add an app by importing an API description", create::create,
         description: "Takes OpenAPI, Swagger, Google Discovery or GraphQL, from a URL or as text, or an MCP server's URL. \
             It answers once the tools are callable.",
-        floor: Floor::NewApp, takes_source: true),
+        floor: Floor::NewApp, needs: EGRESS, takes_source: true),
     operation!("apps.get", GET "/apps/{slug}", "Show an app, with its accounts and the fields that they take", apps::get),
     operation!("apps.update", PATCH "/apps/{slug}", "Change an app's title, server address or authentication", revise::update,
         description: "A new address or authentication makes a new version from the retained source.",
-        floor: Floor::AppWithoutAccounts),
+        floor: Floor::AppWithoutAccounts, needs: EGRESS_TO_MOVE),
     operation!("apps.delete", DELETE "/apps/{slug}", "Delete an app, its versions and the rules that name it", apps::delete,
         description: "Its accounts stay, and can be linked to another app."),
     operation!("apps.refresh", POST "/apps/{slug}/refresh", "Read an app's source again", revise::refresh,
         description: "New and changed writes, a write that became a read, and new hosts or \
             authentication are held until a person accepts the version.",
-        floor: Floor::AppWithoutAccounts, takes_source: true),
+        floor: Floor::AppWithoutAccounts, needs: EGRESS_TO_MOVE, takes_source: true),
     operation!("tools.list", GET "/apps/{slug}/tools", "List an app's callable tools", tools::list),
     operation!("catalog.search", GET "/catalog", "Search the catalog of popular services", catalog::search,
         description: "Each has the `slug`, `source`, `baseUrl` and `auth` for `apps.create`, and says where to get a key."),
@@ -30,7 +31,8 @@ pub static OPERATIONS: &[Operation] = &[
     operation!("versions.source", GET "/apps/{slug}/versions/{version}/source", "Read a piece of a version's retained source", versions::source),
     operation!("versions.accept", POST "/apps/{slug}/versions/{version}/accept", "Accept a version's held changes", review::accept,
         description: "If its hosts or authentication are new, the app's accounts move with it.",
-        tool: None),
+        needs: EGRESS, tool: None),
     operation!("versions.reject", POST "/apps/{slug}/versions/{version}/reject", "Reject a version's held changes", review::reject),
-    operation!("versions.rollback", POST "/apps/{slug}/versions/{version}/rollback", "Make an earlier version active again", review::rollback),
+    operation!("versions.rollback", POST "/apps/{slug}/versions/{version}/rollback", "Make an earlier version active again", review::rollback,
+        needs: EGRESS),
 ];

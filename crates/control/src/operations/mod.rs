@@ -17,6 +17,7 @@ macro_rules! operation {
             description: "",
             access: $crate::access::Access::Member,
             floor: $crate::access::Floor::Human,
+            needs: $crate::capabilities::NOTHING,
             handler: HANDLER,
             tool: Some(HANDLER),
             takes_source: false,

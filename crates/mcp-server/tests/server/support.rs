@@ -95,7 +95,7 @@ impl Sessions for Installation {
             started_at: 0,
             ended_at: None,
         };
-        Ok(RunDetail { summary, calls: Vec::new() })
+        Ok(RunDetail { summary, read_only: false, writes: Vec::new(), calls: Vec::new() })
     }
 
     async fn result(&self, _: &Caller, _: &str) -> Result<Box<RawValue>, SessionError> {
@@ -152,7 +152,8 @@ impl Host for Installation {
     }
 
     async fn config(&self, _: &Caller) -> Result<Rc<Config>, Fault> {
-        let toolkit = Toolkit { slug: "support".into(), patterns: vec!["*".into()] };
+        let toolkit =
+            Toolkit { slug: "support".into(), patterns: vec!["*".into()], capabilities: None };
         Ok(Rc::new(Config { toolkits: [("support".into(), toolkit)].into(), ..Config::default() }))
     }
 

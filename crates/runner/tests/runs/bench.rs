@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use edge_budget::Budget;
 use edge_journal::{Approved, Target, Work};
+use edge_model::audit::AuditRecord;
 use edge_model::run::{Outcome, Progress, Question, RunErrorCode, RunIndexRow, RunState};
 use edge_model::{Actor, Caller, Effect, Millis, Reply, Role, RunId, WorkspaceId};
 use edge_ports::{Answer, Clock, Execute, Fault, Program, Resume, ResumeAction, async_trait};
@@ -26,6 +27,10 @@ pub struct Outside {
     pub ledger: RefCell<Vec<String>>,
     pub index: RefCell<BTreeMap<RunId, RunIndexRow>>,
     pub index_is_down: Cell<bool>,
+    /// Every event that was sent to the audit log, repeats included.
+    pub audit: RefCell<Vec<AuditRecord>>,
+    pub announced: RefCell<Vec<RunIndexRow>>,
+    pub feed_is_down: Cell<bool>,
     pub is_revoked: Cell<bool>,
     pub alarm: Cell<Option<Millis>>,
     requests: Cell<u32>,
@@ -67,6 +72,9 @@ impl Bench {
             ledger: RefCell::default(),
             index: RefCell::default(),
             index_is_down: Cell::new(false),
+            audit: RefCell::default(),
+            announced: RefCell::default(),
+            feed_is_down: Cell::new(false),
             is_revoked: Cell::new(false),
             alarm: Cell::new(None),
             requests: Cell::new(0),
@@ -217,6 +225,7 @@ impl Gate for Scripted {
             server: None,
             account: None,
             account_name: None,
+            ruling: None,
         };
         let call = Call {
             scripted: self.clone(),
@@ -274,8 +283,17 @@ impl History for Scripted {
         if self.outside.index_is_down.get() {
             return Err(Fault::new("the database is down"));
         }
+        self.outside.audit.borrow_mut().extend(rows.iter().flat_map(RunIndexRow::audit_records));
         let rows = rows.iter().map(|row| (row.summary.execution_id.clone(), row.clone()));
         self.outside.index.borrow_mut().extend(rows);
+        Ok(())
+    }
+
+    async fn announce(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
+        if self.outside.feed_is_down.get() {
+            return Err(Fault::new("the feed is down"));
+        }
+        self.outside.announced.borrow_mut().extend_from_slice(rows);
         Ok(())
     }
 

@@ -1,3 +1,4 @@
+use edge_model::audit::{AuditEvent, AuditKind};
 use edge_model::{Actor, Caller, Toolkit};
 use edge_ports::Fault;
 use edge_store::{Change, Commit, Committed, Key, KeyRole, Store};
@@ -17,7 +18,7 @@ fn commit(
     block_on(store.commit(Commit {
         id: id.into(),
         caller,
-        operation: "test",
+        event: AuditEvent::new(AuditKind::Change, "test", &caller.workspace).subject(id),
         basis,
         now: 0,
         changes,
@@ -25,7 +26,11 @@ fn commit(
 }
 
 fn toolkit(slug: &str) -> Change {
-    Change::PutToolkit(Toolkit { slug: slug.into(), patterns: vec!["a.*".into()] })
+    Change::PutToolkit(Toolkit {
+        slug: slug.into(),
+        patterns: vec!["a.*".into()],
+        capabilities: None,
+    })
 }
 
 fn key(owner: &Caller, id: &str) -> Change {

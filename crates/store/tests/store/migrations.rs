@@ -10,7 +10,8 @@ use crate::installation;
 
 fn schema(database: &Sqlite) -> Vec<String> {
     let query = sql!("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL ORDER BY name");
-    let words = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    // SQLite splices an added column into the stored text with spacing of its own.
+    let words = |text: String| text.split_whitespace().collect::<String>();
     database.run(query).unwrap().into_iter().map(|mut row| words(row.text().unwrap())).collect()
 }
 

@@ -30,12 +30,18 @@ fn row(owner: &Caller, run: &str, sequence: u32, approvals: usize) -> RunIndexRo
         ended_at: None,
     };
     let approvals = (0..approvals).map(approval).collect();
-    RunIndexRow { workspace: owner.workspace.clone(), sequence, summary, approvals }
+    RunIndexRow {
+        workspace: owner.workspace.clone(),
+        sequence,
+        summary,
+        approvals,
+        events: Vec::new(),
+        origin: String::new(),
+    }
 }
 
 fn all(owner: &Caller) -> RunFilter<'_> {
-    let workspace = &owner.workspace;
-    RunFilter { workspace, member: None, credential: None, status: None, offset: 0, limit: 1000 }
+    RunFilter::all_of(&owner.workspace, 0, 1000)
 }
 
 fn pending(store: &Store, filter: RunFilter<'_>, now: i64) -> Vec<String> {

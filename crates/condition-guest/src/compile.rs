@@ -1,0 +1,87 @@
+//! From a condition's text to an expression in which every name exists.
+
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
+use cel::{Context, Env, ExecutionError, IdedExpr};
+
+use crate::strict;
+
+/// `optional.of(x)` is parsed as a method of `optional`.
+const NAMESPACES: [&str; 2] = ["optional", "strings"];
+
+pub fn compile(env: &Env, context: &Context, text: &str) -> Result<IdedExpr, String> {
+    let program = env.compile(text).map_err(|errors| match errors.errors.first() {
+        Some(error) => format!("at line {}, column {}: {}", error.pos.0, error.pos.1, error.msg),
+        None => errors.to_string(),
+    })?;
+    let mut expression = program.expression().clone();
+    Walk { context, bound: Vec::new() }.visit(&mut expression)?;
+    Ok(expression)
+}
+
+/// The library has no checker, and would find a misspelt name only on the day that it matters.
+struct Walk<'a> {
+    context: &'a Context<'a, 'a>,
+    /// The variables of the enclosing macros.
+    bound: Vec<String>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), String> {
+        match &mut expression.expr {
+            Expr::Ident(name) if self.bound.contains(name) => Ok(()),
+            Expr::Ident(name) if self.is_undeclared(Expr::Ident(name.clone())) => Err(format!(
+                "there is no variable `{name}`; there are `args`, `address`, `account` and `effect`"
+            )),
+            Expr::Call(call) => self.call(call),
+            Expr::Select(select) => self.visit(&mut select.operand),
+            Expr::List(list) => list.elements.iter_mut().try_for_each(|item| self.visit(item)),
+            Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(it) => self.visit(&mut it.key).and(self.visit(&mut it.value)),
+                EntryExpr::StructField(it) => self.visit(&mut it.value),
+            }),
+            Expr::Comprehension(each) => {
+                self.visit(&mut each.iter_range)?;
+                self.visit(&mut each.accu_init)?;
+                let outer = self.bound.len();
+                self.bound.extend([each.iter_var.clone(), each.accu_var.clone()]);
+                self.bound.extend(each.iter_var2.clone());
+                for part in [&mut each.loop_cond, &mut each.loop_step, &mut each.result] {
+                    self.visit(part)?;
+                }
+                self.bound.truncate(outer);
+                Ok(())
+            }
+            Expr::Struct(it) => Err(format!("there is no message type `{}`", it.type_name)),
+            Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Ok(()),
+        }
+    }
+
+    fn call(&mut self, call: &mut CallExpr) -> Result<(), String> {
+        let null = || Box::new(IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) });
+        let target = match &mut call.target {
+            Some(target) if is_namespace(target) => Some(target.clone()),
+            Some(target) => self.visit(target).map(|()| Some(null()))?,
+            None => None,
+        };
+        let name = &call.func_name;
+        let is_operator = !name.starts_with(char::is_alphabetic);
+        let bare = CallExpr { func_name: name.clone(), target, args: Vec::new() };
+        if !is_operator && self.is_undeclared(Expr::Call(bare)) {
+            return Err(format!("there is no function `{name}`"));
+        }
+        if let Some(strict) = strict::replacement(name) {
+            call.func_name = strict.to_owned();
+        }
+        call.args.iter_mut().try_for_each(|argument| self.visit(argument))
+    }
+
+    fn is_undeclared(&self, expr: Expr) -> bool {
+        let expression = IdedExpr { id: 0, expr };
+        let found = cel::Value::resolve_val(&expression, self.context);
+        matches!(found, Err(ExecutionError::UndeclaredReference(_)))
+    }
+}
+
+fn is_namespace(target: &IdedExpr) -> bool {
+    matches!(&target.expr, Expr::Ident(name) if NAMESPACES.contains(&name.as_str()))
+}

@@ -1,0 +1,51 @@
+//! Writing to the audit log and the feed. Commits and runs write their own events.
+
+pub mod changes;
+mod csv;
+pub mod export;
+pub mod list;
+
+use edge_model::WorkspaceId;
+use edge_model::audit::{AuditEvent, AuditKind, AuditRecord};
+use edge_model::feed::{Announcement, Audience, Notice};
+use edge_ports::Fault;
+
+use crate::Control;
+use crate::access::Request;
+
+pub const FEED_PATH: &str = "/api/v1/feed";
+pub const EXPORT_PATH: &str = "/api/v1/audit/export";
+
+impl Control {
+    pub async fn audit(&self, event: AuditEvent) -> Result<(), Fault> {
+        let (workspace, action) = (event.workspace.clone(), event.action.clone());
+        let audience = event.member.clone().map_or(Audience::Admins, Audience::Member);
+        let record = AuditRecord { id: self.random.id("evt"), at: self.clock.now(), event };
+        self.store.audit(record).await?;
+        self.changed(&workspace, audience, &action).await;
+        Ok(())
+    }
+
+    /// Tells open dashboards, and queues a delivery if the webhook subscribes to it.
+    pub async fn announce(
+        &self,
+        workspace: &WorkspaceId,
+        announcement: Announcement,
+    ) -> Result<(), Fault> {
+        self.feeds.publish(workspace, vec![announcement]).await
+    }
+
+    /// Has dashboards read again what the operation's noun lists. A failure is not the caller's:
+    /// an object that cannot be reached has dropped its sockets, and they reconnect and read all.
+    pub async fn changed(&self, workspace: &WorkspaceId, audience: Audience, operation: &str) {
+        let notice = Notice::Changed { operation: operation.to_owned() };
+        self.announce(workspace, Announcement::for_dashboards(audience, notice)).await.ok();
+    }
+}
+
+impl Request<'_> {
+    /// An event for this operation and its caller.
+    pub fn event(&self, kind: AuditKind) -> AuditEvent {
+        AuditEvent::new(kind, self.operation, &self.caller.workspace).by(self.caller)
+    }
+}

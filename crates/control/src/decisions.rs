@@ -1,0 +1,144 @@
+//! What happens to a call. The gate, explanations and previews all decide here.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use edge_model::{
+    Account, Action, App, Basis, Config, Effect, Policy, PolicyId, Ruling, SourceKind, Tool,
+};
+use edge_policy::{Call, Rules, Truth};
+use edge_ports::Fault;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::accounts::qualified_name;
+use crate::{Control, builtin};
+
+/// Reads back a result that was cut. It shows only what the caller's own toolkit could reach.
+const READ_RESULT: &str = "executor.runs.result";
+
+/// A call that has been resolved.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub app: &'a App,
+    /// The short address.
+    pub address: &'a str,
+    pub effect: Effect,
+    pub account: Option<&'a Account>,
+}
+
+/// What rules' conditions came to on one call. An error may quote the arguments.
+#[derive(Default)]
+pub struct Findings {
+    pub results: BTreeMap<PolicyId, Result<bool, String>>,
+    pub fuel: i64,
+}
+
+/// What a condition can refer to.
+#[derive(Serialize)]
+struct Variables<'a> {
+    args: &'a Value,
+    address: &'a str,
+    account: &'a str,
+    effect: Effect,
+}
+
+impl Findings {
+    pub fn truth(&self, rule: &Policy) -> Truth {
+        match self.results.get(&rule.id) {
+            Some(Ok(true)) => Truth::Holds,
+            Some(Ok(false)) => Truth::DoesNotHold,
+            Some(Err(_)) | None => Truth::Unknown,
+        }
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn call(&self) -> Call<'a> {
+        Call {
+            address: self.address,
+            account: self.account.map(|account| &account.id),
+            default: match (self.app.kind, self.effect) {
+                (_, Effect::Read) => Action::Allow,
+                (SourceKind::Builtin, Effect::Write) => Action::RequireHuman,
+                (_, Effect::Write) => Action::RequireApproval,
+            },
+            in_every_toolkit: self.address == READ_RESULT,
+        }
+    }
+
+    /// What the rules say, within what an `executor` tool demands whatever they say.
+    pub fn ruling(
+        &self,
+        config: &Config,
+        rules: &Rules<'_>,
+        args: &Value,
+        truth: impl Fn(&Policy) -> Truth,
+    ) -> Ruling {
+        let ruling = rules.rule(&self.call(), truth);
+        if self.app.kind != SourceKind::Builtin || ruling.action == Action::Block {
+            return ruling;
+        }
+        let path = self.address.split_once('.').map_or("", |(_, path)| path);
+        if builtin::needs(path, args).is_some_and(|it| !rules.toolkits.have(it)) {
+            return Ruling::new(Action::Block, Basis::Capability);
+        }
+        match builtin::floor(path, args, config) {
+            floor if floor > ruling.action => Ruling::new(floor, Basis::Floor),
+            _ => ruling,
+        }
+    }
+
+    /// For arguments that meet no condition, with whether others would fare differently.
+    pub(crate) fn usual(&self, config: &Config, rules: &Rules<'_>) -> (Ruling, bool) {
+        let call = self.call();
+        let varies = rules.loosest(&call) != rules.rule(&call, |_| Truth::Unknown).action;
+        (self.ruling(config, rules, &Value::Null, |_| Truth::DoesNotHold), varies)
+    }
+}
+
+impl Control {
+    /// Evaluates the conditions of `rules`. With none, it does nothing.
+    pub async fn findings(
+        &self,
+        rules: &[&Policy],
+        case: &Case<'_>,
+        tool: &Tool,
+        args: &Value,
+    ) -> Result<Findings, Fault> {
+        if rules.is_empty() {
+            return Ok(Findings::default());
+        }
+        let ids = rules.iter().map(|rule| rule.id.clone());
+        // A parameter has several spellings, and a condition must not miss it under another.
+        let arranged = match case.app.kind {
+            SourceKind::Openapi | SourceKind::Discovery => {
+                edge_openapi::arrange(tool, args.clone()).map(Cow::Owned)
+            }
+            _ => Ok(Cow::Borrowed(args)),
+        };
+        let account = &case.account.map(qualified_name).unwrap_or_default();
+        let (address, effect) = (case.address, case.effect);
+        let variables = match arranged {
+            Ok(args) => {
+                serde_json::to_string(&Variables { args: &args, address, account, effect })?
+            }
+            Err(error) => {
+                let results = ids.map(|id| (id, Err(error.message.clone()))).collect();
+                return Ok(Findings { results, fuel: 0 });
+            }
+        };
+        let text = |rule: &&'_ Policy| rule.condition.clone().unwrap_or_else(|| "true".into());
+        let texts: Vec<_> = rules.iter().map(text).collect();
+        let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+        let evaluation = self.conditions.evaluate(&variables, &texts).await?;
+        Ok(Findings { results: ids.zip(evaluation.results).collect(), fuel: evaluation.fuel })
+    }
+
+    /// Why no call could ever be judged by this condition, if that is so.
+    pub(crate) async fn flaw_of(&self, condition: &str) -> Result<Option<String>, Fault> {
+        let args = &Value::Object(Default::default());
+        let sample = Variables { args, address: "", account: "", effect: Effect::Read };
+        self.conditions.check(&serde_json::to_string(&sample)?, condition).await
+    }
+}

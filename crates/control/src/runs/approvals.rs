@@ -1,0 +1,89 @@
+//! Pending approvals, and people's decisions on them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use edge_model::limits::PROGRAM_CALLS;
+use edge_model::run::{Approval, Decision};
+use edge_model::{Millis, Page};
+use edge_store::RunFilter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{DetailView, detail, run_of};
+use crate::ApiError;
+use crate::access::Request;
+use crate::error::{Result, from_session};
+use crate::input::list_input;
+use crate::who::{Names, Who};
+
+list_input!(ListApprovals {
+    /// Any handle of one run.
+    #[serde(rename = "executionId")]
+    execution_id: Option<String>,
+});
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Decide {
+    id: String,
+    decision: Decision,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct DecideMany {
+    execution_id: String,
+    /// The approvals that the person was shown. Any that came later stay pending.
+    ids: Vec<String>,
+    decision: Decision,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PendingApproval {
+    #[serde(flatten)]
+    approval: Approval,
+    /// Who asked.
+    #[serde(flatten)]
+    who: Who,
+    created_at: Millis,
+}
+
+pub async fn list(request: &Request<'_>, input: ListApprovals) -> Result<Page<PendingApproval>> {
+    let (control, caller) = (request.control, request.caller);
+    let run = input.execution_id.as_deref().map(run_of).transpose()?;
+    let filter = RunFilter { run: run.as_ref(), ..request.runs(input.offset.0, input.limit.0) };
+    let listed = control.store.approvals(filter, control.clock.now()).await?;
+    let runs: BTreeSet<_> = listed.items.iter().map(|item| item.run.clone()).collect();
+    let pending = control.sessions.approvals(caller, &Vec::from_iter(runs)).await?;
+    let mut pending: BTreeMap<_, _> = pending.into_iter().map(|it| (it.id.clone(), it)).collect();
+    let ids = listed.items.iter().flat_map(|it| [it.member.as_str(), it.credential.as_str()]);
+    let names = Names::of(control, &caller.workspace, ids).await?;
+
+    // The index may still list an approval that has just been decided.
+    let items = listed.items.iter().filter_map(|item| {
+        let who = names.who(&item.member, &item.credential);
+        Some(PendingApproval {
+            approval: pending.remove(&item.id)?,
+            who,
+            created_at: item.created_at,
+        })
+    });
+    let items: Vec<_> = items.collect();
+    let total = listed.total.saturating_sub(listed.items.len() - items.len());
+    Ok(Page { items, total, has_more: listed.has_more, next_offset: listed.next_offset })
+}
+
+pub async fn decide(request: &Request<'_>, Decide { id, decision }: Decide) -> Result<DetailView> {
+    let run = request.control.sessions.decide(request.caller, &id, decision).await;
+    detail(request, run.map_err(from_session("pending approval", &id))?).await
+}
+
+pub async fn decide_many(request: &Request<'_>, input: DecideMany) -> Result<DetailView> {
+    let DecideMany { execution_id: id, ids, decision } = input;
+    if !(1..=PROGRAM_CALLS).contains(&ids.len()) {
+        return Err(ApiError::invalid(format!("`ids` lists 1 to {PROGRAM_CALLS} approvals.")));
+    }
+    let run = request.control.oversight.decide_many(request.caller, &id, &ids, decision).await;
+    detail(request, run.map_err(from_session("run", &id))?).await
+}

@@ -1,0 +1,149 @@
+//! Runs. The database lists them, and their Session objects answer for the rest.
+
+pub mod approvals;
+pub mod overview;
+pub mod reveal;
+pub mod start;
+
+use std::collections::BTreeSet;
+
+use edge_journal::Handle;
+use edge_model::audit::AuditKind;
+use edge_model::run::{CallRecord, Receipt, RunDetail, RunErrorCode, RunStatus, RunSummary};
+use edge_model::{CredentialId, MemberId, Millis, Page, RunId};
+use edge_store::RunFilter;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::ApiError;
+use crate::access::Request;
+use crate::error::{Result, from_session};
+use crate::input::list_input;
+use crate::time::Time;
+use crate::who::{Names, Who};
+
+list_input!(ListRuns {
+    status: Option<RunStatus>,
+    /// The slug of an app that the run has called, or has asked to.
+    app: Option<String>,
+    member: Option<MemberId>,
+    /// The id of the key or grant that started it.
+    credential: Option<CredentialId>,
+    /// Started at or after this time.
+    since: Option<Time>,
+    /// Started before this time.
+    until: Option<Time>,
+});
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ByRun {
+    /// Any of the run's handles.
+    execution_id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Run")]
+pub struct RunView {
+    execution_id: RunId,
+    #[serde(flatten)]
+    who: Who,
+    status: RunStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<RunErrorCode>,
+    call_count: usize,
+    write_count: usize,
+    started_at: Millis,
+    ended_at: Option<Millis>,
+    /// The slugs of the apps that it has called.
+    apps: BTreeSet<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "RunDetail")]
+pub struct DetailView {
+    #[serde(flatten)]
+    run: RunView,
+    read_only: bool,
+    writes: Vec<Receipt>,
+    calls: Vec<CallRecord>,
+}
+
+fn view(run: RunSummary, names: &Names, apps: BTreeSet<String>) -> RunView {
+    RunView {
+        who: names.who(&run.member, &run.credential),
+        execution_id: run.execution_id,
+        status: run.status,
+        code: run.code,
+        call_count: run.call_count,
+        write_count: run.write_count,
+        started_at: run.started_at,
+        ended_at: run.ended_at,
+        apps,
+    }
+}
+
+async fn names(request: &Request<'_>, runs: &[RunSummary]) -> Result<Names> {
+    let ids = runs.iter().flat_map(|run| [run.member.as_str(), run.credential.as_str()]);
+    Ok(Names::of(request.control, &request.caller.workspace, ids).await?)
+}
+
+async fn detail(request: &Request<'_>, run: RunDetail) -> Result<DetailView> {
+    let RunDetail { summary, read_only, writes, calls } = run;
+    let names = names(request, std::slice::from_ref(&summary)).await?;
+    let judged = calls.iter().filter(|call| call.ruling.is_some());
+    let apps = judged.filter_map(|call| call.address.split('.').next()).map(Into::into).collect();
+    Ok(DetailView { run: view(summary, &names, apps), read_only, writes, calls })
+}
+
+/// The run that a handle belongs to.
+pub fn run_of(handle: &str) -> Result<RunId> {
+    Handle::parse(handle).map(|it| it.run).ok_or_else(|| ApiError::not_found("run", handle))
+}
+
+/// What a filter asks for, within what the caller may see. `None` if the two rule each other out.
+pub fn narrowed<T: PartialEq>(open: Option<T>, asked: Option<T>) -> Option<Option<T>> {
+    match (open, asked) {
+        (Some(open), Some(asked)) if open != asked => None,
+        (open, asked) => Some(open.or(asked)),
+    }
+}
+
+pub async fn list(request: &Request<'_>, input: ListRuns) -> Result<Page<RunView>> {
+    let (store, open) = (&request.control.store, request.runs(input.offset.0, input.limit.0));
+    let (Some(member), Some(credential)) = (
+        narrowed(open.member, input.member.as_ref()),
+        narrowed(open.credential, input.credential.as_ref()),
+    ) else {
+        return Ok(Page::new(Vec::new(), open.offset, 0));
+    };
+    let (status, app) = (input.status, input.app.as_deref());
+    let (since, until) = (input.since.map(Time::millis), input.until.map(Time::millis));
+    let runs =
+        store.runs(RunFilter { member, credential, status, app, since, until, ..open }).await?;
+    let ids: Vec<_> = runs.items.iter().map(|run| run.execution_id.as_str()).collect();
+    let mut apps = store.apps_of_runs(open.workspace, &ids).await?;
+    let names = names(request, &runs.items).await?;
+    Ok(runs.map(|run| {
+        let apps = apps.remove(&run.execution_id).unwrap_or_default();
+        view(run, &names, apps)
+    }))
+}
+
+pub async fn get(request: &Request<'_>, ByRun { execution_id: id }: ByRun) -> Result<DetailView> {
+    let run = request.control.sessions.detail(request.caller, &id).await;
+    detail(request, run.map_err(from_session("run", &id))?).await
+}
+
+pub async fn cancel(
+    request: &Request<'_>,
+    ByRun { execution_id: id }: ByRun,
+) -> Result<DetailView> {
+    let run = request.control.sessions.cancel(request.caller, &id).await;
+    let run = run.map_err(from_session("run", &id))?;
+    let event = request.event(AuditKind::Decision).run(&run.summary.execution_id);
+    request.control.audit(event.detail("status", run.summary.status)).await?;
+    detail(request, run).await
+}

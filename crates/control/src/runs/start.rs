@@ -1,0 +1,143 @@
+//! A person's own runs, over HTTP. They take the path of an agent's, and inside them the caller
+//! is an agent.
+
+use edge_model::run::{Approval, Progress, Receipt, RunErrorCode, RunStatus};
+use edge_ports::{Answer, Execute, Program, Resume, ResumeAction};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value};
+
+use crate::access::Request;
+use crate::error::Result;
+use crate::{ApiError, ErrorCode};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RunProgram {
+    /// The body of an async function, in JavaScript or TypeScript.
+    code: String,
+    /// The same key returns or joins the first run.
+    key: Option<String>,
+    /// Writes fail with `tool_blocked`.
+    #[serde(default)]
+    read_only: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunCall {
+    /// Short or long.
+    address: String,
+    args: Option<Map<String, Value>>,
+    /// The same key returns or joins the first run.
+    key: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ResumeRun {
+    execution_id: String,
+    /// Answers the batch that this handle was shown. Left out, it waits for progress.
+    action: Option<BatchAnswer>,
+    /// The answer to an upstream's question.
+    content: Option<Map<String, Value>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum BatchAnswer {
+    Accept,
+    Decline,
+    Cancel,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunAnswer {
+    /// The handle for `runs.resume`.
+    execution_id: String,
+    status: RunStatus,
+    /// Once it has completed. For one call, this is what the call resolved to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Value>")]
+    result: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<RunErrorCode>,
+    logs: Vec<String>,
+    #[schemars(with = "Vec<Value>")]
+    emitted: Vec<Box<RawValue>>,
+    writes: Vec<Receipt>,
+    approvals: Vec<Approval>,
+}
+
+pub async fn program(request: &Request<'_>, input: RunProgram) -> Result<RunAnswer> {
+    execute(request, Program::Code(input.code), input.key, input.read_only).await
+}
+
+pub async fn call(request: &Request<'_>, input: RunCall) -> Result<RunAnswer> {
+    let args = to_raw_value(&input.args.unwrap_or_default())?;
+    let program = Program::Call { address: input.address, args, relay: None };
+    execute(request, program, input.key, false).await
+}
+
+pub async fn resume(request: &Request<'_>, input: ResumeRun) -> Result<RunAnswer> {
+    let resume = Resume {
+        execution_id: input.execution_id,
+        action: input.action.map(|action| match action {
+            BatchAnswer::Accept => ResumeAction::Accept,
+            BatchAnswer::Decline => ResumeAction::Decline,
+            BatchAnswer::Cancel => ResumeAction::Cancel,
+        }),
+        content: input.content.map(Value::Object),
+    };
+    present(request.control.sessions.resume(request.caller, &resume, &drop).await?)
+}
+
+async fn execute(
+    request: &Request<'_>,
+    program: Program,
+    key: Option<String>,
+    read_only: bool,
+) -> Result<RunAnswer> {
+    if key.as_ref().is_some_and(String::is_empty) {
+        return Err(ApiError::invalid("`key` is empty. Leave it out for a run with no key."));
+    }
+    let execute = Execute { program, key, read_only, request: request.control.random.id("req") };
+    present(request.control.sessions.execute(request.caller, &execute, &drop).await?)
+}
+
+/// A run that failed is an answer. A request that reached no run is an error.
+fn present(answer: Answer) -> Result<RunAnswer> {
+    let state = answer.map_err(|error| {
+        let code = match error.code {
+            RunErrorCode::KeyConflict => ErrorCode::Conflict,
+            RunErrorCode::ExecutionNotFound => ErrorCode::NotFound,
+            RunErrorCode::ProgramTooLarge => ErrorCode::TooLarge,
+            _ => ErrorCode::InvalidRequest,
+        };
+        ApiError::new(code, error.message)
+    })?;
+    let mut answer = RunAnswer {
+        execution_id: state.execution_id,
+        status: state.progress.status(),
+        result: None,
+        error: None,
+        code: None,
+        logs: state.logs,
+        emitted: state.emitted,
+        writes: state.writes,
+        approvals: Vec::new(),
+    };
+    match state.progress {
+        Progress::Running => {}
+        Progress::Paused(approvals) => answer.approvals = approvals,
+        Progress::Completed(result) => answer.result = Some(result),
+        Progress::Failed(error) => {
+            (answer.error, answer.code) = (Some(error.message), Some(error.code))
+        }
+    }
+    Ok(answer)
+}

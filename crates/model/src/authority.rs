@@ -1,0 +1,124 @@
+//! What bounds a caller, and why a call was allowed, held or blocked.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Action, Policy, PolicyId};
+
+/// Something that a caller may bring about, beyond calling the tools that exist.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Capability {
+    AuthorTools,
+    GenerateUi,
+    AllocateStorage,
+    Deploy,
+    RegisterTriggers,
+    Egress,
+}
+
+impl Capability {
+    pub const ALL: [Self; 6] = [
+        Self::AuthorTools,
+        Self::GenerateUi,
+        Self::AllocateStorage,
+        Self::Deploy,
+        Self::RegisterTriggers,
+        Self::Egress,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::AuthorTools => "author_tools",
+            Self::GenerateUi => "generate_ui",
+            Self::AllocateStorage => "allocate_storage",
+            Self::Deploy => "deploy",
+            Self::RegisterTriggers => "register_triggers",
+            Self::Egress => "egress",
+        }
+    }
+}
+
+/// What one credential may do in a window that opens with its first use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimit {
+    /// To the HTTP API and the MCP endpoint.
+    pub requests: Option<u32>,
+    /// Of tools.
+    pub calls: Option<u32>,
+    pub window_seconds: u32,
+}
+
+/// What decided a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// No rule applied.
+    Default,
+    Rule,
+    /// A rule's condition could not be evaluated, and applying the rule was the stricter reading.
+    ConditionFailed,
+    Toolkit,
+    Capability,
+    ReadOnly,
+    /// No rule can lower this tool of the `executor` app.
+    Floor,
+    RateLimit,
+}
+
+/// Journals and the audit log store it, so it outlives the rule that it names.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ruling {
+    pub action: Action,
+    pub basis: Basis,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<PolicyId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+}
+
+impl Ruling {
+    pub fn new(action: Action, basis: Basis) -> Self {
+        Self { action, basis, rule: None, pattern: None }
+    }
+
+    pub fn of(rule: &Policy, basis: Basis) -> Self {
+        let (action, pattern) = (rule.action, Some(rule.pattern.clone()));
+        Self { action, basis, rule: Some(rule.id.clone()), pattern }
+    }
+
+    /// One sentence.
+    pub fn reason(&self) -> String {
+        let pattern = self.pattern.as_deref().unwrap_or_default();
+        let does = match self.action {
+            Action::Allow => "allows the call",
+            Action::RequireApproval => "holds the call for approval",
+            Action::RequireHuman => "holds the call for a person",
+            Action::Block => "blocks the call",
+        };
+        match (self.basis, self.action) {
+            (Basis::Default, Action::Allow) => "No rule applies, and reads are allowed.".into(),
+            (Basis::Default, Action::RequireHuman) => {
+                "No rule applies, and writes of the executor app need a person.".into()
+            }
+            (Basis::Default, _) => "No rule applies, and writes need approval.".into(),
+            (Basis::Rule, _) => format!("The rule for `{pattern}` {does}."),
+            (Basis::ConditionFailed, _) => format!(
+                "The condition of the rule for `{pattern}` could not be evaluated on these \
+                 arguments, so the rule {does}."
+            ),
+            (Basis::Toolkit, _) => "The tool is outside the caller's toolkit.".into(),
+            (Basis::Capability, _) => {
+                "The caller's toolkit lacks a capability that the call needs.".into()
+            }
+            (Basis::ReadOnly, _) => "The tool writes, and the run is read-only.".into(),
+            (Basis::Floor, _) => {
+                "This call of the executor app needs a person, whatever a rule says.".into()
+            }
+            (Basis::RateLimit, _) => "The credential is past its rate limit.".into(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Rules' conditions. CEL recurses and has no time limit, so it runs in a metered guest.
+//!
+//! A message to the guest is one of the letters below and a text. It answers with a
+//! `Result<bool, String>` in JSON.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use edge_budget::{Budget, Lease};
+use edge_model::limits::MIB;
+use edge_ports::{Allowance, Fault, Guest, GuestKind, Guests, Trap};
+
+/// The variables, as a JSON object.
+const BIND: &[u8] = b"b";
+const CHECK: &[u8] = b"c";
+const EVALUATE: &[u8] = b"e";
+
+/// For one step: about a second.
+const FUEL: i64 = 75_000_000;
+/// For all the conditions on one call.
+const CALL_FUEL: i64 = 3 * FUEL;
+const MEMORY: usize = 64 * MIB;
+/// A guest that has grown past this is not kept for the next call.
+const KEPT_MEMORY: usize = 6 * MIB;
+
+/// One for each isolate.
+pub struct Conditions {
+    guests: Rc<dyn Guests>,
+    budget: Rc<Budget>,
+    /// It has built its parser and compiled the usual conditions, which is most of the work.
+    warm: Cell<Option<Box<dyn Guest>>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Evaluation {
+    /// For each condition, whether it holds, or why that is not known. The text may quote the
+    /// variables.
+    pub results: Vec<Result<bool, String>>,
+    /// Of about 75 million a second.
+    pub fuel: i64,
+}
+
+impl Conditions {
+    pub fn new(guests: Rc<dyn Guests>, budget: Rc<Budget>) -> Self {
+        Self { guests, budget, warm: Cell::new(None) }
+    }
+
+    /// Why a condition could never be evaluated with variables like these, if that shows already.
+    pub async fn check(&self, variables: &str, condition: &str) -> Result<Option<String>, Fault> {
+        let mut checked = self.run(CHECK, variables, &[condition]).await?;
+        Ok(checked.results.pop().and_then(Result::err))
+    }
+
+    pub async fn evaluate(&self, variables: &str, all: &[&str]) -> Result<Evaluation, Fault> {
+        self.run(EVALUATE, variables, all).await
+    }
+
+    async fn run(&self, order: &[u8], variables: &str, all: &[&str]) -> Result<Evaluation, Fault> {
+        let likely = (KEPT_MEMORY / 2).saturating_add(variables.len().saturating_mul(4));
+        let lease = self.budget.reserve(likely.min(MEMORY)).await.map_err(|_| busy())?;
+        let mut bound = Bound { conditions: self, variables, lease, guest: None, fuel: CALL_FUEL };
+        let results = all.iter().map(|text| bound.ask(order, text)).collect::<Result<_, _>>()?;
+        self.warm.set(bound.guest.filter(|guest| guest.memory() <= KEPT_MEMORY));
+        Ok(Evaluation { results, fuel: CALL_FUEL - bound.fuel })
+    }
+}
+
+fn busy() -> Fault {
+    Fault::new("the isolate has no memory free for a rule's condition")
+}
+
+/// The conditions on one call.
+struct Bound<'a> {
+    conditions: &'a Conditions,
+    variables: &'a str,
+    lease: Lease,
+    /// It has the variables. After a trap there is none, and the next condition gets a new one.
+    guest: Option<Box<dyn Guest>>,
+    fuel: i64,
+}
+
+type Answer = Result<Result<bool, String>, Fault>;
+
+impl Bound<'_> {
+    fn ask(&mut self, order: &[u8], condition: &str) -> Answer {
+        if self.fuel <= 0 {
+            return explain(Trap::OutOfFuel);
+        }
+        if self.guest.is_none() {
+            self.guest = Some(match self.conditions.warm.take() {
+                Some(warm) => warm,
+                None => self.conditions.guests.start(GuestKind::Condition)?,
+            });
+            if let Err(cause) = self.step(BIND, self.variables)? {
+                self.guest = None;
+                return Ok(Err(cause));
+            }
+        }
+        self.step(order, condition)
+    }
+
+    fn step(&mut self, order: &[u8], text: &str) -> Answer {
+        let Some(mut guest) = self.guest.take() else { return Err(Fault::new("no guest")) };
+        let memory = self.lease.ceiling().min(MEMORY);
+        let allowance = Allowance { fuel: self.fuel.clamp(0, FUEL), memory };
+        let output = guest.exchange(&[order, text.as_bytes()], allowance);
+        self.fuel -= allowance.fuel - guest.fuel_left().max(0);
+        match output {
+            Ok(output) => {
+                self.guest = Some(guest);
+                Ok(serde_json::from_slice(&output)?)
+            }
+            Err(trap) => explain(trap),
+        }
+    }
+}
+
+fn explain(trap: Trap) -> Answer {
+    Ok(Err(match trap {
+        Trap::OutOfMemory { wanted } if wanted <= MEMORY => return Err(busy()),
+        Trap::OutOfMemory { .. } => format!("it needs more than {} MiB of memory", MEMORY / MIB),
+        Trap::OutOfFuel => "it takes more than the limit of about a second to compute".into(),
+        Trap::StackOverflow => "it is nested too deeply".into(),
+        Trap::Crashed(_) => "the CEL interpreter failed on it".into(),
+    }))
+}

@@ -1,0 +1,48 @@
+//! The toolkits that narrow one caller. It has only what all of them have.
+
+use edge_model::{Caller, Capability, Config, Toolkit};
+
+use crate::pattern::{contains, matches};
+
+/// One that no longer exists is `None`, and admits nothing.
+#[derive(Clone, Default)]
+pub struct Toolkits<'a>(Vec<Option<&'a Toolkit>>);
+
+impl<'a> Toolkits<'a> {
+    pub fn of(config: &'a Config, caller: &Caller) -> Self {
+        Self(caller.toolkits.iter().map(|slug| config.toolkits.get(slug)).collect())
+    }
+
+    pub fn narrows(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn admit(&self, address: &str) -> bool {
+        self.0.iter().all(|kit| patterns(*kit).iter().any(|pattern| matches(pattern, address)))
+    }
+
+    pub fn have(&self, capability: Capability) -> bool {
+        let has =
+            |kit: &Toolkit| kit.capabilities.as_ref().is_none_or(|it| it.contains(&capability));
+        self.0.iter().all(|kit| kit.is_some_and(has))
+    }
+
+    /// Whether these have every capability of `other`, and admit every tool that it does, now or
+    /// in any later catalog. A no may be too careful, and a yes is never wrong.
+    pub fn cover(&self, other: &Self) -> bool {
+        let everything = ["*".to_owned()];
+        let is_within = |mine: &[String], theirs: &[String]| {
+            theirs.iter().all(|narrow| mine.iter().any(|wide| contains(wide, narrow)))
+        };
+        let covers_tools = |mine: &Option<&Toolkit>| {
+            let mut bounds = other.0.iter().map(|kit| patterns(*kit)).chain([&everything[..]]);
+            bounds.any(|theirs| is_within(patterns(*mine), theirs))
+        };
+        Capability::ALL.into_iter().all(|it| self.have(it) || !other.have(it))
+            && self.0.iter().all(covers_tools)
+    }
+}
+
+fn patterns(toolkit: Option<&Toolkit>) -> &[String] {
+    toolkit.map_or(&[], |toolkit| &toolkit.patterns)
+}

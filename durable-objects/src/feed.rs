@@ -1,0 +1,126 @@
+//! The Feed object: one for each workspace. It tells open dashboards what changed, over
+//! hibernating WebSockets, and delivers the webhook.
+
+mod client;
+mod sockets;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub use client::{FeedObjects, listen};
+use edge_feed::{Host, Webhook};
+use edge_model::feed::{Announcement, Audience, Notice};
+use edge_model::{Effect, WorkspaceId};
+use edge_platform::{ObjectDatabase, object};
+use edge_ports::Fault;
+use serde::{Deserialize, Serialize};
+use sockets::Sockets;
+use worker::{
+    DurableObject, Env, Method, Request, Response, State, WebSocket, WebSocketIncomingMessage,
+    console_error, durable_object,
+};
+
+use crate::services;
+
+/// After a deploy, a new Worker can meet an old object for minutes, so messages only ever grow.
+#[derive(Serialize, Deserialize)]
+enum Message {
+    Publish { workspace: WorkspaceId, announcements: Vec<Announcement> },
+    Deliveries { offset: usize, limit: usize },
+}
+
+#[durable_object]
+pub struct Feed {
+    state: State,
+    env: Env,
+    webhook: OnceCell<Webhook>,
+}
+
+impl DurableObject for Feed {
+    fn new(state: State, env: Env) -> Self {
+        Self { state, env, webhook: OnceCell::new() }
+    }
+
+    async fn fetch(&self, request: Request) -> worker::Result<Response> {
+        if request.method() == Method::Get {
+            let accepted = self.sockets().and_then(|it| it.accept(client::caller_of(&request)?));
+            return Response::from_websocket(accepted.map_err(|Fault(cause)| cause)?);
+        }
+        object::serve(request, async |body| self.handle(&body).await).await
+    }
+
+    async fn alarm(&self) -> worker::Result<Response> {
+        if let Err(fault) = self.deliver().await {
+            console_error!("Feed: {fault}");
+        }
+        Response::empty()
+    }
+
+    /// A dashboard says only `ping`, which the runtime answers without waking the object.
+    async fn websocket_message(
+        &self,
+        socket: WebSocket,
+        _: WebSocketIncomingMessage,
+    ) -> worker::Result<()> {
+        sockets::close(&socket, sockets::UNSUPPORTED, "The feed takes no message but ping.");
+        Ok(())
+    }
+
+    async fn websocket_close(
+        &self,
+        socket: WebSocket,
+        _: usize,
+        _: String,
+        _: bool,
+    ) -> worker::Result<()> {
+        sockets::close(&socket, sockets::NORMAL, "");
+        Ok(())
+    }
+
+    async fn websocket_error(&self, _: WebSocket, _: worker::Error) -> worker::Result<()> {
+        Ok(())
+    }
+}
+
+impl Feed {
+    fn sockets(&self) -> Result<Sockets<'_>, Fault> {
+        Ok(Sockets { state: &self.state, control: services(&self.env)? })
+    }
+
+    fn webhook(&self) -> Result<&Webhook, Fault> {
+        if let Some(webhook) = self.webhook.get() {
+            return Ok(webhook);
+        }
+        let control = services(&self.env)?;
+        let database = Rc::new(ObjectDatabase::new(&self.state));
+        let webhook = Webhook::open(Host {
+            database: database.clone(),
+            http: Rc::new(control.egress.client(None, Effect::Write)),
+            clock: control.clock.clone(),
+            random: control.random.clone(),
+            set_alarm: Rc::new(move |at| database.set_alarm(at)),
+            endpoints: control,
+        })?;
+        Ok(self.webhook.get_or_init(|| webhook))
+    }
+
+    async fn handle(&self, body: &[u8]) -> Result<Vec<u8>, Fault> {
+        match serde_json::from_slice(body)? {
+            Message::Publish { workspace, announcements } => {
+                self.sockets()?.tell(&announcements).await;
+                self.webhook()?.enqueue(&workspace, &announcements).await.map(|()| Vec::new())
+            }
+            Message::Deliveries { offset, limit } => {
+                Ok(serde_json::to_vec(&self.webhook()?.deliveries(offset, limit)?)?)
+            }
+        }
+    }
+
+    async fn deliver(&self) -> Result<(), Fault> {
+        if self.webhook()?.alarm().await? {
+            let notice = Notice::Changed { operation: "webhook.deliveries".into() };
+            self.sockets()?.tell(&[Announcement::for_dashboards(Audience::Admins, notice)]).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! The routes whose answers are streams: the feed, and the export of the audit log.
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE, UPGRADE, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use edge_control::{ApiError, EXPORT_PATH, ErrorCode, Export, FEED_PATH};
+use edge_model::Actor;
+use futures::{StreamExt, TryStreamExt, stream};
+use worker::console_error;
+use worker::send::SendWrapper;
+
+use crate::context::RequestContext;
+use crate::respond;
+
+pub fn routes() -> Router {
+    Router::new().route(FEED_PATH, get(feed)).route(EXPORT_PATH, get(export))
+}
+
+#[worker::send]
+async fn feed(context: RequestContext, request: Request) -> Response {
+    listen(&context, &request.into_parts().0).await.unwrap_or_else(|error| respond::error(&error))
+}
+
+#[worker::send]
+async fn export(context: RequestContext, request: Request) -> Response {
+    download(&context, &request.into_parts().0).await.unwrap_or_else(|error| respond::error(&error))
+}
+
+async fn listen(context: &RequestContext, head: &Parts) -> Result<Response, ApiError> {
+    let caller = context.authenticate(&head.headers).await?;
+    if caller.actor != Actor::Person || !caller.toolkits.is_empty() {
+        let message = "The feed is for a person, with no toolkit on the key.";
+        return Err(ApiError::new(ErrorCode::Forbidden, message));
+    }
+    let upgrade = head.headers.get(UPGRADE);
+    if !upgrade.is_some_and(|it| it.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+        let message = "The feed is a WebSocket. Connect with `Upgrade: websocket`.";
+        return Err(ApiError::new(ErrorCode::InvalidRequest, message));
+    }
+    let mut response = StatusCode::SWITCHING_PROTOCOLS.into_response();
+    response.extensions_mut().insert(edge_objects::feed::listen(context.env(), &caller).await?);
+    Ok(response)
+}
+
+async fn download(context: &RequestContext, head: &Parts) -> Result<Response, ApiError> {
+    let caller = context.authenticate(&head.headers).await?;
+    let query = head.uri.query().unwrap_or_default();
+    let Export { content_type, file_name, text } =
+        context.control().clone().export_audit(&caller, query).await?;
+    // The download then breaks off, so a part is never taken for the whole.
+    let text = text.inspect_err(|fault| console_error!("An export failed: {fault}"));
+    let mut text = SendWrapper::new(text);
+    let headers = [
+        (CONTENT_TYPE, content_type),
+        (CONTENT_DISPOSITION, &format!("attachment; filename=\"{file_name}\"")),
+        (CACHE_CONTROL, "no-store"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    let body = Body::from_stream(stream::poll_fn(move |task| text.poll_next_unpin(task)));
+    Ok((headers, body).into_response())
+}
