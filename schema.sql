@@ -10,15 +10,31 @@ CREATE TABLE workspaces (
   id TEXT PRIMARY KEY,
   name TEXT NOT NULL,
   revision BIGINT NOT NULL,
-  created_at BIGINT NOT NULL
+  created_at BIGINT NOT NULL,
+  personal BIGINT NOT NULL DEFAULT 0
 );
 
+-- Users belong to the installation. An email is a name to sign in with, and is not verified.
+CREATE TABLE users (
+  id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  email TEXT UNIQUE,
+  password_hash TEXT,
+  created_at BIGINT NOT NULL,
+  disabled_at BIGINT
+);
+
+-- A removed member keeps a row, for the records that name it.
 CREATE TABLE members (
   id TEXT PRIMARY KEY,
   workspace_id TEXT NOT NULL REFERENCES workspaces (id),
   role TEXT NOT NULL,
-  created_at BIGINT NOT NULL
+  created_at BIGINT NOT NULL,
+  user_id TEXT REFERENCES users (id),
+  removed_at BIGINT
 );
+CREATE UNIQUE INDEX members_by_user ON members (user_id, workspace_id) WHERE removed_at IS NULL;
+CREATE INDEX members_by_workspace ON members (workspace_id, created_at);
 
 -- One row: the first workspace and its owner, for whom EXECUTOR_ADMIN_KEY acts.
 CREATE TABLE installation (
@@ -48,9 +64,102 @@ CREATE TABLE keys (
   toolkit TEXT,
   token_hash TEXT NOT NULL UNIQUE,
   created_at BIGINT NOT NULL,
-  revoked_at BIGINT
+  revoked_at BIGINT,
+  last_used_at BIGINT
 );
 CREATE INDEX keys_by_workspace ON keys (workspace_id, created_at);
+
+-- OpenID identities.
+CREATE TABLE identities (
+  id TEXT PRIMARY KEY,
+  user_id TEXT NOT NULL REFERENCES users (id),
+  issuer TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  UNIQUE (issuer, subject)
+);
+CREATE INDEX identities_by_user ON identities (user_id);
+
+-- OpenID providers. Verified emails of their domains join the workspace.
+CREATE TABLE sign_in_providers (
+  slug TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  name TEXT NOT NULL,
+  issuer TEXT NOT NULL,
+  client_id TEXT NOT NULL,
+  secret_sealed TEXT,
+  domains TEXT NOT NULL
+);
+
+CREATE TABLE browser_sessions (
+  id TEXT PRIMARY KEY,
+  user_id TEXT NOT NULL REFERENCES users (id),
+  token_hash TEXT NOT NULL UNIQUE,
+  method TEXT NOT NULL,
+  user_agent TEXT NOT NULL,
+  address TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  last_used_at BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX browser_sessions_by_user ON browser_sessions (user_id, created_at);
+
+CREATE TABLE invitations (
+  id TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  inviter_id TEXT NOT NULL REFERENCES members (id),
+  role TEXT NOT NULL,
+  note TEXT,
+  token_hash TEXT NOT NULL UNIQUE,
+  created_at BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX invitations_by_workspace ON invitations (workspace_id, created_at);
+
+-- One-use tokens: sign-in links, trips to a provider, and requests that wait for consent.
+CREATE TABLE tickets (
+  kind TEXT NOT NULL,
+  token_hash TEXT NOT NULL,
+  content TEXT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  PRIMARY KEY (kind, token_hash)
+);
+
+-- Clients of our OAuth server: registrations, and copies of metadata documents.
+CREATE TABLE agent_clients (
+  id TEXT PRIMARY KEY,
+  metadata TEXT NOT NULL,
+  updated_at BIGINT NOT NULL
+);
+
+CREATE TABLE grants (
+  id TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  member_id TEXT NOT NULL REFERENCES members (id),
+  client_id TEXT NOT NULL,
+  client_name TEXT NOT NULL,
+  issuer TEXT NOT NULL,
+  redirect_uri TEXT NOT NULL,
+  challenge TEXT NOT NULL,
+  toolkits TEXT NOT NULL,
+  read_only BIGINT NOT NULL,
+  created_at BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  last_used_at BIGINT,
+  revoked_at BIGINT
+);
+CREATE INDEX grants_by_workspace ON grants (workspace_id, created_at);
+
+-- Codes, access tokens and refresh tokens. A used one stays, so that its reuse is noticed.
+CREATE TABLE grant_tokens (
+  token_hash TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  grant_id TEXT NOT NULL REFERENCES grants (id),
+  kind TEXT NOT NULL,
+  salt TEXT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  used_at BIGINT
+);
 
 CREATE TABLE providers (
   workspace_id TEXT NOT NULL REFERENCES workspaces (id),

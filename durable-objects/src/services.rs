@@ -8,7 +8,7 @@ use edge_catalog::{Cache, Library};
 use edge_control::{ConfigCache, Control, builtin};
 use edge_egress::Egress;
 use edge_model::{Millis, limits};
-use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests};
+use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests, WebCrypto};
 use edge_policy::Conditions;
 use edge_ports::{Fault, Feeds, Versions};
 use edge_runner::Timing;
@@ -33,6 +33,7 @@ pub(crate) struct Isolate {
     credential_keys: Rc<Keyring>,
     pub payload_keys: Rc<Keyring>,
     admin_key: Option<String>,
+    owner_link: Option<String>,
     allow_private: bool,
     pub upstream_timeout: Millis,
     pub hubs: Rc<dyn edge_gate::Hubs>,
@@ -66,8 +67,10 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         library: Library::new(isolate.cache.clone(), isolate.versions.clone()),
         credential_keys: isolate.credential_keys.clone(),
         admin_key: isolate.admin_key.as_deref().map(Into::into),
+        owner_link: isolate.owner_link.clone(),
         clock,
         random: Rc::new(SystemRandom),
+        signatures: Rc::new(WebCrypto),
         configs: isolate.configs.clone(),
     }))
 }
@@ -104,6 +107,7 @@ impl Isolate {
             credential_keys: keys("CREDENTIAL_KEYS")?,
             payload_keys: keys("PAYLOAD_KEYS")?,
             admin_key: text("EXECUTOR_ADMIN_KEY"),
+            owner_link: text("OWNER_SIGN_IN_LINK"),
             allow_private: text("ALLOW_PRIVATE_NETWORKS").as_deref() == Some("true"),
             upstream_timeout: millis("UPSTREAM_TIMEOUT_MS", limits::UPSTREAM_TIMEOUT),
             timing: Timing {

@@ -92,9 +92,13 @@ await main(async () => {
   await importDemo(api, { url: demo.url, token });
   memory.agentKey = await agentKey(origin, api, memory.agentKey);
   remember();
+  const link = await api.post("/sign-in-links", {});
 
   console.log(`
 Executor Edge is running at ${origin}, with a demo shop imported as the app \`demo\`.
+
+Sign in to the dashboard (the link works once; scripts/sign-in-link makes another):
+  ${link.url}
 
 Admin key, for the HTTP API:
   ${adminKey}

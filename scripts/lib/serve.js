@@ -11,6 +11,7 @@ import { ensureVars, newKeyrings } from "./secrets.js";
 const HOST = "127.0.0.1";
 const PASSED_ON = [
   "EXECUTOR_ADMIN_KEY",
+  "OWNER_SIGN_IN_LINK",
   "ALLOW_PRIVATE_NETWORKS",
   "RUN_WAIT_MS",
   "APPROVAL_LIFETIME_MS",
@@ -77,7 +78,7 @@ await main(async () => {
   });
   const url = await miniflare.unsafeGetDirectURL();
   if (!process.env.EXECUTOR_ADMIN_KEY) {
-    console.error("EXECUTOR_ADMIN_KEY is not set, so only keys that already exist will work.");
+    console.error("EXECUTOR_ADMIN_KEY is not set, so only existing users and keys can get in.");
   }
   console.log(`To run the daily refresh now: ${entry.origin}/cdn-cgi/local/scheduled`);
   console.log(`Ready on ${url.origin}`);

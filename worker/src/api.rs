@@ -3,23 +3,20 @@
 use std::sync::LazyLock;
 
 use axum::Router;
-use axum::extract::rejection::RawPathParamsRejection;
-use axum::extract::{RawPathParams, Request};
-use axum::http::header::CONTENT_LENGTH;
+use axum::extract::Request;
 use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use edge_control::{
-    ApiError, DOCUMENT_PATH, ErrorCode, HEALTH_PATH, HttpInput, Operation, document, operations,
+    ApiError, DOCUMENT_PATH, HEALTH_PATH, HttpInput, Operation, document, operations,
 };
 use edge_model::Effect;
-use edge_ports::{Fault, HttpError};
+use edge_ports::Fault;
+use futures::FutureExt;
 use futures::channel::oneshot;
-use futures::{FutureExt, StreamExt, TryStreamExt};
 
 use crate::context::RequestContext;
+use crate::receive::{self, Path};
 use crate::respond;
-
-type Path = Result<RawPathParams, RawPathParamsRejection>;
 
 static DOCUMENT: LazyLock<String> = LazyLock::new(|| document().to_string());
 
@@ -63,18 +60,8 @@ async fn serve(
     request: Request,
 ) -> Result<Response, ApiError> {
     let (head, body) = request.into_parts();
-    let caller = context.authenticate(&head.headers).await?;
-    let path =
-        path.map_err(|_| ApiError::new(ErrorCode::InvalidRequest, "The path is not UTF-8."))?;
-    let length =
-        head.headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
-    let body = body.into_data_stream().map_ok(Vec::from);
-    let input = HttpInput {
-        path: path.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
-        query: head.uri.query().unwrap_or_default().to_owned(),
-        body: body.map_err(|error| HttpError::Broken(error.to_string())).boxed_local(),
-        length: length.map(|length| length.try_into().unwrap_or(usize::MAX)),
-    };
+    let caller = context.identify(&head).await?;
+    let input = HttpInput { path: receive::path(path)?, ..receive::input(&head, body) };
     let answer = context.control().serve(&caller, operation, input).await?;
     Ok(respond::json(String::from(Box::<str>::from(answer))))
 }

@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use axum::extract::FromRequestParts;
 use axum::http::HeaderMap;
-use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::response::Response;
-use edge_control::{ApiError, Control, ErrorCode};
+use edge_control::{ApiError, Control, ErrorCode, Visit, Visitor};
 use edge_model::Caller;
 use edge_ports::Fault;
+use edge_store::Holder;
 use worker::send::SendWrapper;
-use worker::{Context, Env};
+use worker::{Context, Env, console_error};
 
-use crate::respond;
+use crate::{receive, respond};
 
 /// The runtime's arguments, which travel to the handler as an extension of the request.
 #[derive(Clone)]
@@ -42,13 +42,8 @@ impl RequestContext {
             let message = format!("This installation is not set up: {cause}");
             ApiError::new(ErrorCode::NotConfigured, message)
         })?;
-        let scheme = parts.uri.scheme_str().unwrap_or("https");
-        let host = parts.uri.authority().map_or("", |authority| authority.as_str());
-        Ok(Self {
-            invocation,
-            control: SendWrapper::new(control),
-            origin: format!("{scheme}://{host}"),
-        })
+        let origin = receive::origin(&parts.uri);
+        Ok(Self { invocation, control: SendWrapper::new(control), origin })
     }
 
     pub fn control(&self) -> &Rc<Control> {
@@ -66,12 +61,35 @@ impl RequestContext {
         context.wait_until(work);
     }
 
+    pub fn visitor<'a>(&'a self, headers: &'a HeaderMap) -> Visitor<'a> {
+        Visitor::new(&self.origin, headers)
+    }
+
+    pub fn visit<'a>(&'a self, headers: &'a HeaderMap) -> Visit<'a> {
+        Visit::new(&self.control, self.visitor(headers))
+    }
+
+    /// By bearer token alone.
     pub async fn authenticate(&self, headers: &HeaderMap) -> Result<Caller, ApiError> {
-        let token = (headers.get(AUTHORIZATION))
-            .and_then(|value| value.to_str().ok()?.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| token.trim());
-        let caller = self.control.authenticate(token, &self.origin).await?;
+        self.admit(self.control.authenticate(&self.visitor(headers)).await?).await
+    }
+
+    /// By bearer token or by cookie.
+    pub async fn identify(&self, head: &Parts) -> Result<Caller, ApiError> {
+        let (visitor, query) = (self.visitor(&head.headers), head.uri.query().unwrap_or_default());
+        self.admit(self.control.identify(&visitor, &head.method, query).await?).await
+    }
+
+    async fn admit(&self, Holder { caller, is_use_due }: Holder) -> Result<Caller, ApiError> {
+        if is_use_due {
+            let (control, credential) = (self.control().clone(), caller.credential.clone());
+            self.wait_until(async move {
+                if let Err(fault) = control.store.record_use(&credential, control.clock.now()).await
+                {
+                    console_error!("A credential's use was not recorded: {fault}");
+                }
+            });
+        }
         self.control.count_request(&caller).await.map(|()| caller)
     }
 }

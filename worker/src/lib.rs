@@ -2,14 +2,21 @@
 
 mod api;
 mod context;
+mod cross_origin;
 mod mcp;
+mod oauth;
 mod receive;
 mod respond;
+mod sign_in;
 mod streams;
 
 use std::sync::LazyLock;
 
 use axum::Router;
+use axum::extract::Request;
+use axum::http::Method;
+use axum::http::header::AUTHORIZATION;
+use axum::response::Response;
 use edge_control::{ApiError, ErrorCode};
 use tower_service::Service;
 use worker::{Context, Env, ScheduleContext, ScheduledEvent, console_error, event, web_sys};
@@ -20,6 +27,8 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     let refuse = |code, message| async move || respond::error(&ApiError::new(code, message));
     api::routes()
         .merge(mcp::routes())
+        .merge(oauth::routes())
+        .merge(sign_in::routes())
         .merge(streams::routes())
         .fallback(refuse(ErrorCode::NotFound, "There is no such route. See /api/v1/openapi.json."))
         .method_not_allowed_fallback(refuse(
@@ -39,12 +48,22 @@ async fn fetch(
     let response = match receive::request(&request) {
         Ok(mut request) => {
             request.extensions_mut().insert(Invocation::new(env, context));
-            let Ok(response) = ROUTER.clone().call(request).await;
-            response
+            route(request).await
         }
         Err(error) => respond::error(&error),
     };
     respond::send(response).await
+}
+
+async fn route(request: Request) -> Response {
+    let (uri, had_token) = (request.uri().clone(), request.headers().contains_key(AUTHORIZATION));
+    let is_open = cross_origin::is_open(uri.path());
+    if is_open && request.method() == Method::OPTIONS {
+        return cross_origin::preflight();
+    }
+    let Ok(mut response) = ROUTER.clone().call(request).await;
+    oauth::challenge(&uri, had_token, &mut response);
+    if is_open { cross_origin::allow(response) } else { response }
 }
 
 #[event(scheduled)]

@@ -2,11 +2,18 @@
 //! time, and fails in plain text.
 
 use axum::body::Body;
-use axum::extract::Request;
-use edge_control::{ApiError, ErrorCode};
-use futures::{StreamExt, stream};
+use axum::extract::rejection::RawPathParamsRejection;
+use axum::extract::{RawPathParams, Request};
+use axum::http::Uri;
+use axum::http::header::CONTENT_LENGTH;
+use axum::http::request::Parts;
+use edge_control::{ApiError, ErrorCode, HttpInput};
+use edge_ports::HttpError;
+use futures::{StreamExt, TryStreamExt, stream};
 use worker::send::SendWrapper;
 use worker::{AbortSignal, Headers, web_sys};
+
+pub type Path = Result<RawPathParams, RawPathParamsRejection>;
 
 pub fn request(request: &web_sys::Request) -> Result<Request, ApiError> {
     let head = Request::builder()
@@ -22,4 +29,29 @@ pub fn request(request: &web_sys::Request) -> Result<Request, ApiError> {
     head.body(body).map_err(|error| {
         ApiError::new(ErrorCode::InvalidRequest, format!("The request is malformed: {error}."))
     })
+}
+
+/// Where the request reached this installation.
+pub fn origin(uri: &Uri) -> String {
+    let host = uri.authority().map_or("", |authority| authority.as_str());
+    format!("{}://{host}", uri.scheme_str().unwrap_or("https"))
+}
+
+pub fn path(path: Path) -> Result<Vec<(String, String)>, ApiError> {
+    let path =
+        path.map_err(|_| ApiError::new(ErrorCode::InvalidRequest, "The path is not UTF-8."))?;
+    Ok(path.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+}
+
+/// With none of the path's parameters.
+pub fn input(head: &Parts, body: Body) -> HttpInput {
+    let length =
+        head.headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
+    let body = body.into_data_stream().map_ok(Vec::from);
+    HttpInput {
+        path: Vec::new(),
+        query: head.uri.query().unwrap_or_default().to_owned(),
+        body: body.map_err(|error| HttpError::Broken(error.to_string())).boxed_local(),
+        length: length.map(|length| length.try_into().unwrap_or(usize::MAX)),
+    }
 }

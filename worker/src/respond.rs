@@ -1,7 +1,7 @@
 //! Answers.
 
 use axum::body::{Body, HttpBody, to_bytes};
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use edge_control::{ApiError, ErrorCode};
@@ -9,6 +9,10 @@ use worker::{Headers, ResponseBuilder, WebSocket, console_error};
 
 pub fn json(body: impl Into<Body>) -> Response {
     ([(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, "no-store")], body.into()).into_response()
+}
+
+pub fn see_other(location: &str) -> Response {
+    (StatusCode::SEE_OTHER, [(LOCATION, location), (CACHE_CONTROL, "no-store")]).into_response()
 }
 
 /// Every failure leaves through here, so each of our own is logged.

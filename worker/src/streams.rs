@@ -34,7 +34,7 @@ async fn export(context: RequestContext, request: Request) -> Response {
 }
 
 async fn listen(context: &RequestContext, head: &Parts) -> Result<Response, ApiError> {
-    let caller = context.authenticate(&head.headers).await?;
+    let caller = context.identify(head).await?;
     if caller.actor != Actor::Person || !caller.toolkits.is_empty() {
         let message = "The feed is for a person, with no toolkit on the key.";
         return Err(ApiError::new(ErrorCode::Forbidden, message));
@@ -50,7 +50,7 @@ async fn listen(context: &RequestContext, head: &Parts) -> Result<Response, ApiE
 }
 
 async fn download(context: &RequestContext, head: &Parts) -> Result<Response, ApiError> {
-    let caller = context.authenticate(&head.headers).await?;
+    let caller = context.identify(head).await?;
     let query = head.uri.query().unwrap_or_default();
     let Export { content_type, file_name, text } =
         context.control().clone().export_audit(&caller, query).await?;

@@ -1,11 +1,13 @@
 //! Who may do what. Every such decision about management is made here.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use edge_import::Text;
-use edge_model::{Account, Action, Actor, App, Caller, Config, Effect, MemberId, Scope};
+use edge_model::{Account, Action, Actor, App, Caller, Config, Effect, MemberId, Role, Scope};
 use edge_policy::Pattern;
-use edge_store::RunFilter;
+use edge_store::{ADMIN_KEY_CREDENTIAL, RunFilter};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::error::Result;
@@ -16,8 +18,42 @@ use crate::{ApiError, Control, ErrorCode, Operation};
 pub enum Access {
     /// Any member, on the records that [`Request::manage`] grants.
     Member,
+    /// As `Member`, and never an agent, even to read.
+    Person,
     /// An admin whom no toolkit narrows.
     Admin,
+    /// An `Admin` of the first workspace, in person.
+    Installation,
+    /// The holder of `EXECUTOR_ADMIN_KEY`, in person.
+    Operator,
+}
+
+/// Who may call a route, in the words of the OpenAPI document's `x-callers`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Callers {
+    Anyone,
+    /// A signed-in browser, and no key.
+    Browser,
+    #[serde(rename = "person or agent")]
+    Member,
+    Person,
+    Admin,
+    #[serde(rename = "installation admin")]
+    Installation,
+    Operator,
+}
+
+impl Operation {
+    pub(crate) fn callers(&self) -> Callers {
+        match (self.access, self.effect()) {
+            (Access::Member, Effect::Read) => Callers::Member,
+            (Access::Member | Access::Person, _) => Callers::Person,
+            (Access::Admin, _) => Callers::Admin,
+            (Access::Installation, _) => Callers::Installation,
+            (Access::Operator, _) => Callers::Operator,
+        }
+    }
 }
 
 /// How far a rule may lower a write of the `executor` app.
@@ -71,13 +107,28 @@ impl<'a> Request<'a> {
     ) -> Result<Self> {
         let name = operation.name;
         let is_person = channel == Channel::Http && caller.actor == Actor::Person;
-        if channel == Channel::Http && !is_person && operation.effect() == Effect::Write {
-            return Err(forbidden(format!(
-                "`{name}` needs a person, and this key is an agent's. Use an admin key."
-            )));
-        }
-        if operation.access == Access::Admin && !(caller.is_admin() && caller.toolkits.is_empty()) {
-            return Err(forbidden(format!("`{name}` needs an admin, with no toolkit on the key.")));
+        let is_admin = caller.is_admin() && caller.toolkits.is_empty();
+        let needs_person = match operation.access {
+            Access::Member | Access::Admin => {
+                channel == Channel::Http && operation.effect() == Effect::Write
+            }
+            Access::Person | Access::Installation | Access::Operator => true,
+        };
+        let lacking = match operation.access {
+            _ if needs_person && !is_person => {
+                Some("a person, and this credential is an agent's. Sign in, or use an admin key")
+            }
+            Access::Admin if !is_admin => Some("an admin, with no toolkit on the key"),
+            Access::Installation if !(is_admin && caller.is_installation_admin()) => {
+                Some("an admin of the installation's first workspace, with no toolkit on the key")
+            }
+            Access::Operator if caller.credential.as_str() != ADMIN_KEY_CREDENTIAL => {
+                Some("the installation's EXECUTOR_ADMIN_KEY")
+            }
+            _ => None,
+        };
+        if let Some(lacking) = lacking {
+            return Err(forbidden(format!("`{name}` needs {lacking}.")));
         }
         Ok(Self { control, caller, operation: name, text: Cell::default(), is_person })
     }
@@ -143,6 +194,29 @@ impl<'a> Request<'a> {
             return Ok(toolkit);
         }
         Err(forbidden("A key with a toolkit can only make keys with that toolkit."))
+    }
+
+    /// A grant is narrowed by all that was asked for, and by whatever narrows its giver.
+    pub fn grant_toolkits(&self, wanted: [Option<String>; 2]) -> Vec<String> {
+        let all = self.caller.toolkits.iter().cloned().chain(wanted.into_iter().flatten());
+        Vec::from_iter(BTreeSet::from_iter(all))
+    }
+
+    /// To give a role, or to take it away, takes an admin who has that role or a higher one.
+    pub fn govern(&self, role: Role) -> Result<()> {
+        let (lacks, who) = match role {
+            Role::Owner => (self.caller.role != Role::Owner, "an owner manages owners"),
+            Role::Admin | Role::Member => (!self.caller.is_admin(), "an admin manages members"),
+        };
+        if lacks { Err(forbidden(format!("Only {who}."))) } else { Ok(()) }
+    }
+
+    /// Anyone may leave.
+    pub fn dismiss(&self, member: &MemberId, role: Role) -> Result<()> {
+        if !self.caller.toolkits.is_empty() {
+            return Err(forbidden("A key with a toolkit cannot remove members."));
+        }
+        if *member == self.caller.member { Ok(()) } else { self.govern(role) }
     }
 
     /// Whether the app is in the caller's scope, and each of the caller's toolkits may touch it.

@@ -9,7 +9,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::access::{Channel, Request};
+use crate::authenticate::WORKSPACE_PARAMETER;
 use crate::error::Result;
+use crate::operation::has_body;
 use crate::{ApiError, Control, ErrorCode, Operation};
 
 pub struct HttpInput {
@@ -30,26 +32,66 @@ impl Control {
         input: HttpInput,
     ) -> Result<Box<RawValue>> {
         let request = Request::admit(self, caller, operation, Channel::Http)?;
-        let HttpInput { path, query, body, length } = input;
-        let mut fields = Map::new();
-        if !operation.has_body() {
-            for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
-                add(&mut fields, &name, value.into())?;
-            }
-        } else if !query.is_empty() {
-            return Err(ApiError::invalid("This operation takes a JSON body, and no query."));
-        } else if operation.takes_source && length.is_none_or(|length| length > ENVELOPE_BYTES) {
-            let (rest, text) = self.importer().receive(body, length).await?;
+        let is_large = input.length.is_none_or(|length| length > ENVELOPE_BYTES);
+        let fields = if operation.takes_source && is_large && input.query.is_empty() {
+            let (rest, text) = self.importer().receive(input.body, input.length).await?;
             request.text.set(text);
-            fields = object(&rest)?;
+            with_path(object(&rest)?, input.path)?
         } else {
-            fields = object(&buffer(body, length).await?)?;
-        }
-        for (name, value) in path {
-            add(&mut fields, &name, value.into())?;
-        }
+            input.fields(has_body(&operation.method), ENVELOPE_BYTES).await?
+        };
         operation.run(operation.handler, &request, fields.into()).await
     }
+}
+
+impl HttpInput {
+    /// The path's parameters, with the body's fields or else the query's.
+    pub(crate) async fn fields(
+        mut self,
+        has_body: bool,
+        limit: usize,
+    ) -> Result<Map<String, Value>> {
+        let path = std::mem::take(&mut self.path);
+        let mut fields = Map::new();
+        if !has_body {
+            let pairs = url::form_urlencoded::parse(self.query.as_bytes());
+            for (name, value) in pairs.filter(|(name, _)| name != WORKSPACE_PARAMETER) {
+                add(&mut fields, &name, value.into())?;
+            }
+        } else if !self.query.is_empty() {
+            return Err(ApiError::invalid("This operation takes a JSON body, and no query."));
+        } else {
+            fields = object(&self.bytes(limit).await?)?;
+        }
+        with_path(fields, path)
+    }
+
+    pub(crate) async fn bytes(mut self, limit: usize) -> Result<Vec<u8>> {
+        let check = |size: usize| {
+            (size <= limit).then_some(()).ok_or_else(|| {
+                let (limit, unit) =
+                    if limit < MIB { (limit / 1024, "KB") } else { (limit / MIB, "MiB") };
+                let message =
+                    format!("The request body is larger than the limit of {limit} {unit}.");
+                ApiError::new(ErrorCode::TooLarge, message)
+            })
+        };
+        check(self.length.unwrap_or(0))?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.body.next().await {
+            bytes.extend(chunk.map_err(|_| ApiError::invalid("The request body broke off."))?);
+            check(bytes.len())?;
+        }
+        Ok(bytes)
+    }
+}
+
+fn with_path(
+    mut fields: Map<String, Value>,
+    path: Vec<(String, String)>,
+) -> Result<Map<String, Value>> {
+    path.into_iter().try_for_each(|(name, value)| add(&mut fields, &name, value.into()))?;
+    Ok(fields)
 }
 
 fn add(fields: &mut Map<String, Value>, name: &str, value: Value) -> Result<()> {
@@ -57,23 +99,6 @@ fn add(fields: &mut Map<String, Value>, name: &str, value: Value) -> Result<()> 
         return Ok(());
     }
     Err(ApiError::invalid(format!("`{name:.100}` is given twice, with different values.")))
-}
-
-async fn buffer(mut body: Body, length: Option<usize>) -> Result<Vec<u8>> {
-    let check = |size: usize| {
-        let limit = ENVELOPE_BYTES / MIB;
-        (size <= ENVELOPE_BYTES).then_some(()).ok_or_else(|| {
-            let message = format!("The request body is larger than the limit of {limit} MiB.");
-            ApiError::new(ErrorCode::TooLarge, message)
-        })
-    };
-    check(length.unwrap_or(0))?;
-    let mut bytes = Vec::new();
-    while let Some(chunk) = body.next().await {
-        bytes.extend(chunk.map_err(|_| ApiError::invalid("The request body broke off."))?);
-        check(bytes.len())?;
-    }
-    Ok(bytes)
 }
 
 fn object(body: &[u8]) -> Result<Map<String, Value>> {

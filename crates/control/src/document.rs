@@ -1,16 +1,39 @@
 //! The OpenAPI document of the HTTP API. `openapi.json` is a copy of it.
 
-use edge_model::Effect;
-use schemars::SchemaGenerator;
+use http::Method;
 use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::access::Access;
+use crate::access::Callers;
+use crate::authenticate::WORKSPACE_HEADER;
+use crate::endpoints::ENDPOINTS;
 use crate::error::Failure;
-use crate::{Operation, operations};
+use crate::operation::has_body;
+use crate::{ENTRANCES, operations};
 
-pub const HEALTH_PATH: &str = "/healthz";
-pub const DOCUMENT_PATH: &str = "/api/v1/openapi.json";
+type Shape = fn(&mut SchemaGenerator) -> Schema;
+
+/// What an operation, an entrance and an endpoint have in common.
+struct Route {
+    name: &'static str,
+    method: &'static Method,
+    path: &'static str,
+    summary: &'static str,
+    callers: Callers,
+}
+
+macro_rules! route {
+    ($of:ident, $callers:expr) => {
+        Route {
+            name: $of.name,
+            method: &$of.method,
+            path: $of.path,
+            summary: $of.summary,
+            callers: $callers,
+        }
+    };
+}
 
 pub fn document() -> Value {
     let mut outputs = SchemaSettings::draft2020_12()
@@ -20,95 +43,115 @@ pub fn document() -> Value {
     let failure = content("The request failed.", outputs.subschema_for::<Failure<'_>>().into());
 
     let mut paths = Map::new();
-    let public = [
-        (HEALTH_PATH, "health.get", "Check that the installation is up and has its secrets"),
-        (DOCUMENT_PATH, "openapi.get", "Read this document"),
-    ];
-    for (path, name, summary) in public {
-        let responses = responses(json!({ "type": "object" }));
-        let get = json!({
-            "operationId": name, "summary": summary, "security": [], "responses": responses,
-        });
-        paths.insert(path.into(), json!({ "get": get }));
+    for endpoint in ENDPOINTS {
+        let route = route!(endpoint, endpoint.callers);
+        route.add(&mut paths, [route.untyped(endpoint.status)]);
+    }
+    for entrance in ENTRANCES {
+        let route = route!(entrance, entrance.callers);
+        route.add(&mut paths, [route.typed(entrance.input, entrance.output, &mut outputs)]);
     }
     for operation in operations() {
-        if let Value::Object(item) = paths.entry(operation.path).or_insert(json!({})) {
-            let method = operation.method.as_str().to_ascii_lowercase();
-            item.insert(method, describe(operation, &mut outputs));
-        }
+        let (route, handler) = (route!(operation, operation.callers()), operation.handler);
+        let own = json!({
+            "description": Some(operation.description).filter(|text| !text.is_empty()),
+            "x-tool": operation.tool.is_some(),
+        });
+        route.add(&mut paths, [own, route.typed(handler.input, handler.output, &mut outputs)]);
     }
+    let browser = json!({
+        "type": "apiKey", "in": "cookie", "name": "__Host-executor_session",
+        "description": format!("Name the workspace in the header `{WORKSPACE_HEADER}`."),
+    });
     json!({
         "openapi": "3.1.0",
         "info": { "title": "Executor Edge", "version": "1" },
         "servers": [{ "url": "/" }],
-        "security": [{ "key": [] }],
+        "security": [{ "key": [] }, { "browser": [] }],
         "paths": paths,
         "components": {
-            "securitySchemes": { "key": { "type": "http", "scheme": "bearer" } },
+            "securitySchemes": { "key": { "type": "http", "scheme": "bearer" }, "browser": browser },
             "responses": { "Failure": failure },
             "schemas": outputs.take_definitions(true),
         },
     })
 }
 
-fn describe(operation: &Operation, outputs: &mut SchemaGenerator) -> Value {
-    let inline = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-    let mut input = (operation.handler.input)(&mut inline.into_generator());
-    let mut take = |key| input.remove(key).unwrap_or_default();
-    let properties: Map<_, _> = serde_json::from_value(take("properties")).unwrap_or_default();
-    let mut required: Vec<String> = serde_json::from_value(take("required")).unwrap_or_default();
-
-    let (mut parameters, mut body) = (Vec::new(), Map::new());
-    for (name, schema) in properties {
-        let in_path = operation.path.contains(&format!("{{{name}}}"));
-        if operation.has_body() && !in_path {
-            body.insert(name, schema);
-            continue;
+impl Route {
+    /// `parts` are objects of further fields. A null is left out.
+    fn add(&self, paths: &mut Map<String, Value>, parts: impl IntoIterator<Item = Value>) {
+        let common = json!({
+            "operationId": self.name,
+            "tags": [self.name.split('.').next()],
+            "summary": self.summary,
+            "x-callers": self.callers,
+            "security": match self.callers {
+                Callers::Anyone => json!([]),
+                Callers::Browser => json!([{ "browser": [] }]),
+                _ => Value::Null,
+            },
+        });
+        let mut fields = Map::new();
+        for part in [common].into_iter().chain(parts) {
+            if let Value::Object(part) = part {
+                fields.extend(part.into_iter().filter(|(_, value)| !value.is_null()));
+            }
         }
-        parameters.push(json!({
-            "name": name,
-            "in": if in_path { "path" } else { "query" },
-            "required": required.contains(&name),
-            "schema": schema,
-        }));
-        required.retain(|other| *other != name);
+        if let Value::Object(item) = paths.entry(self.path).or_insert(json!({})) {
+            item.insert(self.method.as_str().to_ascii_lowercase(), fields.into());
+        }
     }
 
-    let callers = match (operation.access, operation.effect()) {
-        (Access::Admin, _) => "admin",
-        (Access::Member, Effect::Write) => "person",
-        (Access::Member, Effect::Read) => "person or agent",
-    };
-    let has_fields = !body.is_empty();
-    let schema = json!({
-        "type": "object", "properties": body, "required": required, "additionalProperties": false,
-    });
-    let request_body = has_fields.then(|| {
-        let content = json!({ "application/json": { "schema": schema } });
-        json!({ "required": !required.is_empty(), "content": content })
-    });
-    let mut described = json!({
-        "operationId": operation.name,
-        "tags": [operation.name.split('.').next()],
-        "summary": operation.summary,
-        "description": Some(operation.description).filter(|text| !text.is_empty()),
-        "x-callers": callers,
-        "x-tool": operation.tool.is_some(),
-        "parameters": Some(parameters).filter(|all| !all.is_empty()),
-        "requestBody": request_body,
-        "responses": responses((operation.handler.output)(outputs).into()),
-    });
-    if let Value::Object(fields) = &mut described {
-        fields.retain(|_, value| !value.is_null());
-    }
-    described
-}
+    fn typed(&self, input: Shape, output: Shape, outputs: &mut SchemaGenerator) -> Value {
+        let inline = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
+        let mut input = input(&mut inline.into_generator());
+        let mut take = |key| input.remove(key).unwrap_or_default();
+        let properties: Map<_, _> = serde_json::from_value(take("properties")).unwrap_or_default();
+        let mut required: Vec<String> =
+            serde_json::from_value(take("required")).unwrap_or_default();
 
-fn responses(success: Value) -> Value {
-    json!({
-        "200": content("Success.", success),
-        "default": { "$ref": "#/components/responses/Failure" },
-    })
+        let (mut parameters, mut body) = (Vec::new(), Map::new());
+        for (name, schema) in properties {
+            let in_path = self.path.contains(&format!("{{{name}}}"));
+            if has_body(self.method) && !in_path {
+                body.insert(name, schema);
+                continue;
+            }
+            parameters.push(json!({
+                "name": name,
+                "in": if in_path { "path" } else { "query" },
+                "required": required.contains(&name),
+                "schema": schema,
+            }));
+            required.retain(|other| *other != name);
+        }
+
+        let has_fields = !body.is_empty();
+        let schema = json!({
+            "type": "object", "properties": body, "required": required, "additionalProperties": false,
+        });
+        let request_body = has_fields.then(|| {
+            let content = json!({ "application/json": { "schema": schema } });
+            json!({ "required": !required.is_empty(), "content": content })
+        });
+        json!({
+            "parameters": Some(parameters).filter(|all| !all.is_empty()),
+            "requestBody": request_body,
+            "responses": {
+                "200": content("Success.", output(outputs).into()),
+                "default": { "$ref": "#/components/responses/Failure" },
+            },
+        })
+    }
+
+    fn untyped(&self, status: u16) -> Value {
+        let names = self.path.split('/').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}'));
+        let parameter = |name| json!({ "name": name, "in": "path", "required": true, "schema": { "type": "string" } });
+        json!({
+            "parameters": Some(Vec::from_iter(names.map(parameter))).filter(|all| !all.is_empty()),
+            "responses": { status.to_string(): { "description": "Success." } },
+        })
+    }
 }
 
 fn content(description: &str, schema: Value) -> Value {

@@ -121,6 +121,10 @@ pub fn page<T>(all: impl IntoIterator<Item = T>, offset: Offset, limit: Limit) -
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub struct Nothing {}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct ById {
     pub id: String,
 }

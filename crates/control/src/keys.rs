@@ -43,6 +43,7 @@ pub async fn create(request: &Request<'_>, input: CreateKey) -> Result<CreatedKe
         role: input.role,
         toolkit: request.key_toolkit(input.toolkit)?,
         created_at: request.control.clock.now(),
+        last_used_at: None,
     };
     let plan = async |config: &Config| {
         check_toolkit(config, key.toolkit.as_deref())?;
@@ -72,7 +73,7 @@ async fn overseen(request: &Request<'_>) -> Result<impl Iterator<Item = Key>> {
     Ok(keys.into_iter().filter(|key| request.oversees(&key.member)))
 }
 
-fn check_toolkit(config: &Config, toolkit: Option<&str>) -> Result<()> {
+pub fn check_toolkit(config: &Config, toolkit: Option<&str>) -> Result<()> {
     let missing = toolkit.filter(|slug| !config.toolkits.contains_key(*slug));
     missing.map_or(Ok(()), |slug| Err(ApiError::not_found("toolkit", slug)))
 }

@@ -15,12 +15,16 @@ mod catalog;
 mod configs;
 mod decisions;
 mod document;
+mod endpoints;
+mod entrance;
 mod error;
+mod grants;
 mod input;
 mod keys;
 mod names;
 mod operation;
 mod operations;
+mod people;
 mod policies;
 mod rate_limits;
 mod runs;
@@ -29,6 +33,7 @@ mod tally;
 mod time;
 mod toolkits;
 mod tools;
+mod visitor;
 mod webhook;
 mod who;
 
@@ -38,7 +43,7 @@ use edge_budget::Budget;
 use edge_catalog::Library;
 use edge_egress::Egress;
 use edge_policy::Conditions;
-use edge_ports::{Clock, Feeds, Guests, Oversight, Random, Sessions, Versions};
+use edge_ports::{Clock, Feeds, Guests, Oversight, Random, Sessions, Signatures, Versions};
 use edge_store::Store;
 use edge_vault::Keyring;
 use secrecy::SecretString;
@@ -48,11 +53,15 @@ pub use audit::export::Export;
 pub use audit::{EXPORT_PATH, FEED_PATH};
 pub use configs::ConfigCache;
 pub use decisions::{Case, Findings};
-pub use document::{DOCUMENT_PATH, HEALTH_PATH, document};
+pub use document::document;
+pub use endpoints::{DOCUMENT_PATH, HEALTH_PATH, OPENID_PATH};
+pub use entrance::{ENTRANCES, Entrance, Visit};
 pub use error::{ApiError, ErrorCode};
+pub use grants::ProtocolError;
 pub use operation::Operation;
 pub use operations::operations;
 pub use tally::Tally;
+pub use visitor::Visitor;
 
 /// Belongs to one request or object, as its `egress` and `library` do.
 pub struct Control {
@@ -69,7 +78,10 @@ pub struct Control {
     pub credential_keys: Rc<Keyring>,
     /// `EXECUTOR_ADMIN_KEY`.
     pub admin_key: Option<SecretString>,
+    /// `OWNER_SIGN_IN_LINK`.
+    pub owner_link: Option<String>,
     pub clock: Rc<dyn Clock>,
     pub random: Rc<dyn Random>,
+    pub signatures: Rc<dyn Signatures>,
     pub configs: ConfigCache,
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::access::{Access, Floor, Request};
+use crate::authenticate::WORKSPACE_PARAMETER;
 use crate::capabilities::Needs;
 use crate::error::Result;
 use crate::input;
@@ -49,11 +50,11 @@ impl Operation {
         }
         (handler.run)(request, input).await
     }
+}
 
-    /// Otherwise, the fields that are not in the path are in the query.
-    pub(crate) fn has_body(&self) -> bool {
-        self.method != Method::GET && self.method != Method::DELETE
-    }
+/// Otherwise, the fields that are not in the path are in the query.
+pub(crate) fn has_body(method: &Method) -> bool {
+    method != Method::GET && method != Method::DELETE
 }
 
 type Answer<'a> = LocalBoxFuture<'a, Result<Box<RawValue>>>;
@@ -118,7 +119,8 @@ pub struct Handoff {
 
 impl Handoff {
     pub fn new(request: &Request<'_>, page: &str, query: &[(&str, Option<&str>)]) -> Self {
-        let pairs = query.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+        let pairs = query.iter().filter_map(|(name, value)| Some((*name, (*value)?)));
+        let pairs = pairs.chain([(WORKSPACE_PARAMETER, request.caller.workspace.as_str())]);
         let query =
             url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
         Self {

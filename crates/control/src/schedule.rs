@@ -19,6 +19,7 @@ impl Control {
         let mut faults = Vec::new();
         let start = self.clock.now();
         faults.extend(self.store.forget_counters(start).await.err());
+        faults.extend(self.store.sweep_credentials(start).await.err());
         // No import takes this long, so none of these is still being written.
         match self.store.leftovers(start - 6 * HOUR).await {
             Ok(leftovers) => {
@@ -46,6 +47,8 @@ impl Control {
             credential: "schedule".into(),
             actor: Actor::Agent,
             toolkits: Vec::new(),
+            read_only: false,
+            in_first_workspace: false,
             revision: app.revision,
             origin: String::new(),
         };

@@ -82,6 +82,14 @@ pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
                 key.name, key.id
             )));
         }
+        let now = request.control.clock.now();
+        let grants = request.control.store.grants(&request.caller.workspace, now).await?;
+        if let Some(grant) = grants.iter().find(|grant| grant.toolkits.contains(&input.slug)) {
+            return Err(ApiError::conflict(format!(
+                "The client `{}` ({}) uses this toolkit. Revoke its grant first.",
+                grant.client_name, grant.id
+            )));
+        }
         Ok((vec![Change::DeleteToolkit(input.slug.clone())], DONE))
     };
     request.commit(plan).await

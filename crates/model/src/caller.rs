@@ -20,7 +20,7 @@ pub enum Role {
 pub enum Actor {
     /// A signed-in browser, or an admin key on the HTTP API.
     Person,
-    /// An agent key, or anything that comes from inside a run.
+    /// An agent key, an OAuth token, or anything that comes from inside a run.
     Agent,
 }
 
@@ -35,6 +35,12 @@ pub struct Caller {
     pub actor: Actor,
     /// Slugs of the toolkits that narrow this caller. A tool must be in all of them.
     pub toolkits: Vec<String>,
+    /// Its runs may not write, whatever the rules say.
+    #[serde(default)]
+    pub read_only: bool,
+    /// Whether `workspace` is the one that the installation began with.
+    #[serde(default)]
+    pub in_first_workspace: bool,
     /// The workspace's configuration counter when the caller was authenticated.
     pub revision: u64,
     /// Where the caller reached this installation, such as `https://edge.example.com`, for links.
@@ -44,5 +50,11 @@ pub struct Caller {
 impl Caller {
     pub fn is_admin(&self) -> bool {
         self.role >= Role::Admin
+    }
+
+    /// Only these may use the installation's own secrets and settings. Being an admin is not
+    /// enough, since every user owns a personal workspace.
+    pub fn is_installation_admin(&self) -> bool {
+        self.in_first_workspace && self.is_admin()
     }
 }

@@ -33,6 +33,8 @@ macro_rules! ids {
 
 ids!(
     WorkspaceId,
+    /// A person, who may be a member of several workspaces.
+    UserId,
     MemberId,
     /// A key, or anything else that a caller can present.
     CredentialId,

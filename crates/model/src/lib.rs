@@ -27,7 +27,8 @@ pub use config::{
 pub use definitions::{DEFINITION_PREFIX, Definitions};
 pub use digest::{canonical_digest, sha256_hex};
 pub use ids::{
-    AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, VersionId, WorkspaceId,
+    AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, UserId, VersionId,
+    WorkspaceId,
 };
 pub use page::Page;
 pub use provider::{AuthMethod, Credential, Placement, Provider};

@@ -7,6 +7,7 @@ mod guests;
 mod js;
 pub mod object;
 mod object_database;
+mod signatures;
 mod stream;
 mod system;
 
@@ -14,5 +15,6 @@ pub use d1::D1;
 pub use fetch::Fetcher;
 pub use guests::WasmGuests;
 pub use object_database::ObjectDatabase;
+pub use signatures::WebCrypto;
 pub use stream::body;
 pub use system::{SystemClock, SystemRandom};

@@ -7,6 +7,7 @@ mod guest;
 mod http;
 mod oversight;
 mod sessions;
+mod signatures;
 mod sql;
 mod system;
 mod versions;
@@ -20,6 +21,7 @@ pub use oversight::Oversight;
 pub use sessions::{
     Answer, Execute, Hear, Program, Relay, Resume, ResumeAction, SessionError, Sessions,
 };
+pub use signatures::{Algorithm, Signatures};
 pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
 pub use system::{Clock, Random, within};
 pub use versions::{Part, PartKind, VersionRef, Versions};

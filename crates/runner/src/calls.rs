@@ -108,7 +108,7 @@ impl Session {
             (Some(caller), Some((before, verdict))) if caller == before => Ok(verdict),
             (Some(caller), _) => self.host.gate.check(&caller, read_only, work).await,
             (None, first) => {
-                let message = "The key that started this run has been revoked.";
+                let message = "The credential that started this run has been revoked.";
                 let error = ToolError::new(ToolErrorCode::ToolBlocked, message);
                 let target = first.and_then(|(_, verdict)| verdict.target().cloned());
                 Ok(Verdict::Refuse { target, error })

@@ -42,7 +42,7 @@ impl Session {
             seed,
             engine: edge_sandbox::ENGINE.to_owned(),
             caller: Caller { actor: Actor::Agent, ..caller.clone() },
-            read_only: execute.read_only,
+            read_only: execute.read_only || caller.read_only,
             program: execute.program.clone(),
         };
         let id = Handle::new_run(&home_for(caller, execute), random);
@@ -52,7 +52,8 @@ impl Session {
     pub(crate) async fn may_resume(&self, caller: &Caller, live: &Live) -> Result<bool, Fault> {
         let owner = live.run.borrow().began().caller.clone();
         let is_owner = owner.workspace == caller.workspace && owner.member == caller.member;
-        Ok(is_owner && self.host.gate.covers(caller, &owner).await?)
+        let is_wider = caller.read_only && !live.run.borrow().began().read_only;
+        Ok(is_owner && !is_wider && self.host.gate.covers(caller, &owner).await?)
     }
 
     /// The run, if it is open to the caller. Other members' runs are open to admins in person,

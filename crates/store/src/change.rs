@@ -7,6 +7,7 @@ use edge_model::{
 use edge_ports::{Fault, Statement, sql};
 
 use crate::columns::{integer, word};
+use crate::people::PeopleChange;
 use crate::{AppSource, HeldTools, Key, Leftover, Review, VersionRecord, WebhookRecord, authority};
 
 /// Keeps a row of held tools well under D1's 2 MB.
@@ -53,6 +54,7 @@ pub enum Change {
         token_hash: String,
     },
     RevokeKey(CredentialId),
+    People(Box<PeopleChange>),
 }
 
 impl Change {
@@ -249,6 +251,7 @@ impl Change {
                 token_hash.as_str(),
                 key.created_at
             )],
+            Self::People(change) => change.statements(workspace, now)?,
             Self::RevokeKey(key) => vec![sql!(
                 "UPDATE keys SET revoked_at = ?3 WHERE workspace_id = ?1 AND id = ?2",
                 w,

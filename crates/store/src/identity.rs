@@ -1,45 +1,171 @@
-//! Workspaces, members and keys: who a credential stands for.
+//! Who a credential stands for, in one query.
 
-use edge_model::{Actor, Caller, CredentialId, MemberId, Millis, Role, WorkspaceId};
-use edge_ports::{Fault, Random, Row, sql};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use edge_model::{Actor, Caller, CredentialId, Millis, Role, WorkspaceId};
+use edge_ports::{Fault, Random, Row, Statement, sql};
 
-use crate::Store;
-use crate::columns::{Columns, word};
+use crate::columns::Columns;
+use crate::people::{NewUser, add_member, add_workspace};
+use crate::{KeyRole, Store};
 
 /// Stands for `EXECUTOR_ADMIN_KEY`, which has no row among the keys.
 pub const ADMIN_KEY_CREDENTIAL: &str = "executor_admin_key";
+/// A credential's last use is recorded at most this often.
+const USE_PRECISION: Millis = 5 * 60 * 1000;
 
-/// An `agent` key runs programs and reads. An `admin` key acts on the HTTP API as the person who
-/// made it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum KeyRole {
-    Agent,
-    Admin,
+/// What a request presents. Each holds the hash of a token.
+#[derive(Debug, Clone, Copy)]
+pub enum Proof<'a> {
+    Key(&'a str),
+    /// An access token holds only at the origin that issued it.
+    Grant {
+        hash: &'a str,
+        issuer: &'a str,
+    },
+    /// With no workspace, the first of the user's.
+    Browser {
+        hash: &'a str,
+        workspace: Option<&'a str>,
+    },
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Key {
-    pub id: CredentialId,
-    /// The member for whom it acts.
-    pub member: MemberId,
-    pub name: String,
-    pub role: KeyRole,
-    pub toolkit: Option<String>,
-    pub created_at: Millis,
+#[derive(Debug, Clone, PartialEq)]
+pub struct Holder {
+    /// With no `origin` yet.
+    pub caller: Caller,
+    /// Whether it is time for [`Store::record_use`].
+    pub is_use_due: bool,
 }
 
-const KEY_HOLDER: &str = "SELECT k.workspace_id, k.member_id, m.role, k.id, k.role AS key_role, \
-    k.toolkit, w.revision FROM keys k JOIN members m ON m.id = k.member_id \
-    JOIN workspaces w ON w.id = k.workspace_id WHERE k.revoked_at IS NULL";
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CredentialKind {
+    AdminKey,
+    Key,
+    Grant,
+    Browser,
+}
+
+impl CredentialKind {
+    /// An id's prefix tells its kind.
+    pub fn of(id: &CredentialId) -> Self {
+        match id.as_str().split_once('_') {
+            _ if id.as_str() == ADMIN_KEY_CREDENTIAL => Self::AdminKey,
+            Some(("grt", _)) => Self::Grant,
+            Some(("ses", _)) => Self::Browser,
+            _ => Self::Key,
+        }
+    }
+
+    fn table(self) -> &'static str {
+        match self {
+            Self::AdminKey => "installation",
+            Self::Key => "keys",
+            Self::Grant => "grants",
+            Self::Browser => "browser_sessions",
+        }
+    }
+
+    /// The live credentials `c` of this kind, with their member `m` and workspace `w`.
+    fn query(self, condition: &str) -> String {
+        let (columns, join) = match self {
+            Self::AdminKey => ("NULL AS last_used_at", "m.id = c.owner_id"),
+            Self::Key => (
+                "c.last_used_at, c.id, c.role AS key_role, c.toolkit",
+                "m.id = c.member_id AND c.revoked_at IS NULL",
+            ),
+            Self::Grant => (
+                "c.last_used_at, c.id, c.toolkits, c.read_only",
+                "m.id = c.member_id AND c.revoked_at IS NULL",
+            ),
+            Self::Browser => ("c.last_used_at, c.id", "m.user_id = c.user_id"),
+        };
+        format!(
+            "SELECT m.workspace_id, m.id AS member_id, m.role, w.revision, \
+             (SELECT COUNT(*) FROM installation i WHERE i.workspace_id = w.id) AS is_first, \
+             {columns} FROM {} c JOIN members m ON {join} \
+             JOIN workspaces w ON w.id = m.workspace_id JOIN users u ON u.id = m.user_id \
+             WHERE m.removed_at IS NULL AND u.disabled_at IS NULL AND {condition}",
+            self.table()
+        )
+    }
+
+    fn read(self, mut row: Row) -> Result<(Caller, Option<Millis>), Fault> {
+        let mut caller = Caller {
+            workspace: row.word()?,
+            member: row.word()?,
+            role: row.word()?,
+            revision: row.count()?,
+            in_first_workspace: row.flag()?,
+            credential: ADMIN_KEY_CREDENTIAL.into(),
+            actor: Actor::Person,
+            toolkits: Vec::new(),
+            read_only: false,
+            origin: String::new(),
+        };
+        let last_used_at = row.optional_integer()?;
+        if self != Self::AdminKey {
+            caller.credential = row.word()?;
+        }
+        if self == Self::Key {
+            if row.word::<KeyRole>()? == KeyRole::Agent {
+                caller.actor = Actor::Agent;
+            }
+            caller.toolkits.extend(row.optional_text()?);
+        }
+        if self == Self::Grant {
+            (caller.actor, caller.toolkits) = (Actor::Agent, row.json()?);
+            caller.read_only = row.flag()?;
+        }
+        Ok((caller, last_used_at))
+    }
+}
 
 impl Store {
-    /// The holder of a key, with no `origin` yet.
-    pub async fn authenticate(&self, token_hash: &str) -> Result<Option<Caller>, Fault> {
-        self.first(sql!(format!("{KEY_HOLDER} AND k.token_hash = ?1"), token_hash), caller).await
+    pub async fn authenticate(
+        &self,
+        proof: Proof<'_>,
+        now: Millis,
+    ) -> Result<Option<Holder>, Fault> {
+        let (kind, condition) = match proof {
+            Proof::Key(hash) => (CredentialKind::Key, sql!("c.token_hash = ?1", hash)),
+            Proof::Grant { hash, issuer } => {
+                let condition = "c.issuer = ?3 AND c.id = (SELECT grant_id FROM grant_tokens t \
+                    WHERE t.token_hash = ?1 AND t.kind = 'access' AND t.expires_at > ?2)";
+                (CredentialKind::Grant, sql!(condition, hash, now, issuer))
+            }
+            Proof::Browser { hash, workspace } => {
+                let condition = "c.token_hash = ?1 AND c.expires_at > ?2 \
+                    AND w.id = COALESCE(?3, w.id) ORDER BY w.personal, m.created_at, m.id LIMIT 1";
+                (CredentialKind::Browser, sql!(condition, hash, now, workspace))
+            }
+        };
+        Ok(self.holder(kind, condition).await?.map(|(caller, last_used_at)| Holder {
+            caller,
+            is_use_due: last_used_at.is_none_or(|at| at <= now - USE_PRECISION),
+        }))
+    }
+
+    /// The caller as of now, or `None` if its credential has been revoked or its member removed.
+    /// What narrowed the caller before still does. A grant outlives its access tokens.
+    pub async fn reauthenticate(&self, before: &Caller) -> Result<Option<Caller>, Fault> {
+        let kind = CredentialKind::of(&before.credential);
+        let condition = match kind {
+            CredentialKind::AdminKey => sql!("m.id = ?1", before.member.as_str()),
+            _ => {
+                sql!("m.id = ?1 AND c.id = ?2", before.member.as_str(), before.credential.as_str())
+            }
+        };
+        let found = self.holder(kind, condition).await?;
+        Ok(found.map(|(now, _)| Caller {
+            role: now.role,
+            revision: now.revision,
+            ..before.clone()
+        }))
+    }
+
+    pub async fn record_use(&self, credential: &CredentialId, now: Millis) -> Result<(), Fault> {
+        let table = CredentialKind::of(credential).table();
+        let update = format!("UPDATE {table} SET last_used_at = ?2 WHERE id = ?1");
+        self.batch(vec![sql!(update, credential.as_str(), now)]).await.map(drop)
     }
 
     /// The owner of the first workspace, with no `origin` yet. Both are made on first use.
@@ -47,90 +173,35 @@ impl Store {
         if let Some(owner) = self.installed_owner().await? {
             return Ok(owner);
         }
-        let (workspace, member) = (random.id("wsp"), random.id("mem"));
-        let (workspace, member) = (workspace.as_str(), member.as_str());
-        let batch = vec![
-            sql!(
-                "INSERT INTO workspaces (id, name, revision, created_at) VALUES (?1, ?2, 0, ?3)",
-                workspace,
-                "Workspace",
-                now
-            ),
-            sql!(
-                "INSERT INTO members (id, workspace_id, role, created_at) VALUES (?1, ?2, ?3, ?4)",
-                member,
-                workspace,
-                word(Role::Owner)?,
-                now
-            ),
+        let (workspace, member) = (WorkspaceId(random.id("wsp")), random.id("mem"));
+        let user = NewUser::named(random, "Owner");
+        let mut batch = user.statements(now);
+        batch.extend([
+            add_workspace(&workspace, "Workspace", false, now),
+            add_member(&member, &workspace, &user.id, Role::Owner, now)?,
             sql!(
                 "INSERT INTO installation (id, workspace_id, owner_id) VALUES (1, ?1, ?2)",
-                workspace,
+                workspace.as_str(),
                 member
             ),
-        ];
+        ]);
         // The loser of a race fails here, and takes the winner's workspace.
         let failure = self.batch(batch).await.err();
         let owner = self.installed_owner().await?;
         owner.ok_or_else(|| failure.unwrap_or_else(|| Fault::new("the first workspace is missing")))
     }
 
-    /// The caller as of now, or `None` if its credential has been revoked. What narrowed the
-    /// caller before still does.
-    pub async fn reauthenticate(&self, before: &Caller) -> Result<Option<Caller>, Fault> {
-        let credential = before.credential.as_str();
-        let found = if credential == ADMIN_KEY_CREDENTIAL {
-            self.installed_owner().await?
-        } else {
-            self.first(sql!(format!("{KEY_HOLDER} AND k.id = ?1"), credential), caller).await?
-        };
-        let same = found.filter(|now| now.member == before.member);
-        Ok(same.map(|now| Caller { role: now.role, revision: now.revision, ..before.clone() }))
-    }
-
-    /// The keys that have not been revoked, oldest first.
-    pub async fn keys(&self, workspace: &WorkspaceId) -> Result<Vec<Key>, Fault> {
-        let query = sql!(
-            "SELECT id, member_id, name, role, toolkit, created_at FROM keys \
-             WHERE workspace_id = ?1 AND revoked_at IS NULL ORDER BY created_at, id",
-            workspace.as_str()
-        );
-        self.all(query, |mut row| {
-            Ok(Key {
-                id: row.word()?,
-                member: row.word()?,
-                name: row.text()?,
-                role: row.word()?,
-                toolkit: row.optional_text()?,
-                created_at: row.integer()?,
-            })
-        })
-        .await
-    }
-
     async fn installed_owner(&self) -> Result<Option<Caller>, Fault> {
-        let query = sql!(
-            "SELECT i.workspace_id, i.owner_id, m.role, CAST(?1 AS TEXT) AS id, \
-             'admin' AS key_role, NULL AS toolkit, w.revision FROM installation i \
-             JOIN members m ON m.id = i.owner_id JOIN workspaces w ON w.id = i.workspace_id",
-            ADMIN_KEY_CREDENTIAL
-        );
-        self.first(query, caller).await
+        let found = self.holder(CredentialKind::AdminKey, sql!("c.id = 1")).await?;
+        Ok(found.map(|(owner, _)| owner))
     }
-}
 
-fn caller(mut row: Row) -> Result<Caller, Fault> {
-    Ok(Caller {
-        workspace: row.word()?,
-        member: row.word()?,
-        role: row.word()?,
-        credential: row.word()?,
-        actor: match row.word()? {
-            KeyRole::Admin => Actor::Person,
-            KeyRole::Agent => Actor::Agent,
-        },
-        toolkits: row.optional_text()?.into_iter().collect(),
-        revision: row.count()?,
-        origin: String::new(),
-    })
+    async fn holder(
+        &self,
+        kind: CredentialKind,
+        condition: Statement,
+    ) -> Result<Option<(Caller, Option<Millis>)>, Fault> {
+        let query = Statement { sql: kind.query(&condition.sql).into(), ..condition };
+        self.first(query, Ok).await?.map(|row| kind.read(row)).transpose()
+    }
 }

@@ -10,7 +10,14 @@ use crate::{ADMIN_KEY_CREDENTIAL, Store};
 
 /// Each gives ids and their names, and is followed by the workspace and by the column of ids.
 /// Removed members and revoked credentials keep theirs.
-const NAMES: [(&str, &str); 1] = [("SELECT id, name FROM keys WHERE workspace_id = ", "id")];
+const NAMES: [(&str, &str); 3] = [
+    ("SELECT id, name FROM keys WHERE workspace_id = ", "id"),
+    ("SELECT id, client_name FROM grants WHERE workspace_id = ", "id"),
+    (
+        "SELECT m.id, u.name FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = ",
+        "m.id",
+    ),
+];
 const APPS: (&str, &str) =
     ("SELECT DISTINCT run_id, app FROM audit WHERE app IS NOT NULL AND workspace_id = ", "run_id");
 
@@ -30,7 +37,8 @@ impl Store {
 
     /// Whether the id is, or was, one of the workspace's keys or grants.
     pub async fn has_credential(&self, id: &WorkspaceId, it: &CredentialId) -> Result<bool, Fault> {
-        let query = "SELECT id FROM keys WHERE workspace_id = ?1 AND id = ?2";
+        let query = "SELECT id FROM keys WHERE workspace_id = ?1 AND id = ?2 \
+            UNION ALL SELECT id FROM grants WHERE workspace_id = ?1 AND id = ?2";
         let found = self.first(sql!(query, id.as_str(), it.as_str()), |_| Ok(())).await?;
         Ok(found.is_some() || it.as_str() == ADMIN_KEY_CREDENTIAL)
     }

@@ -14,6 +14,7 @@ mod figures;
 mod identity;
 mod labels;
 mod migrate;
+pub mod people;
 mod query;
 mod runs;
 
@@ -28,7 +29,8 @@ pub use authority::WebhookRecord;
 pub use change::Change;
 pub use commit::{Commit, Committed};
 pub use figures::{CallBucket, CallCounts, Latency};
-pub use identity::{ADMIN_KEY_CREDENTIAL, Key, KeyRole};
+pub use identity::{ADMIN_KEY_CREDENTIAL, CredentialKind, Holder, Proof};
+pub use people::{Key, KeyRole};
 pub use runs::{PendingApproval, RunFilter};
 
 #[derive(Clone)]

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::access::Request;
 use crate::accounts::qualified_name;
 
-struct Note {
+pub(super) struct Note {
     /// As in the names of operations.
     noun: &'static str,
     subject: String,
@@ -108,15 +108,16 @@ fn note(config: &Config, change: &Change) -> Option<Note> {
             other("keys", &key.id, fields)
         }
         Change::RevokeKey(id) => other("keys", id, json!({ "type": "key.revoked" })),
+        Change::People(change) => super::people::note(change),
         _ => return None,
     })
 }
 
-fn other(noun: &'static str, subject: impl ToString, fields: Value) -> Note {
+pub(super) fn other(noun: &'static str, subject: impl ToString, fields: Value) -> Note {
     Note { noun, subject: subject.to_string(), app: None, audience: None, fields }
 }
 
-fn shared(noun: &'static str, subject: impl ToString, fields: Value) -> Note {
+pub(super) fn shared(noun: &'static str, subject: impl ToString, fields: Value) -> Note {
     Note { audience: Some(Audience::Everyone), ..other(noun, subject, fields) }
 }
 

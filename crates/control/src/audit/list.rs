@@ -9,13 +9,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::Control;
 use crate::access::Request;
 use crate::error::Result;
 use crate::input::list_input;
 use crate::runs::{narrowed, run_of};
 use crate::time::Time;
 use crate::who::Names;
-use crate::{ApiError, Control, ErrorCode};
 
 list_input!(ListAudit {
     kind: Option<AuditKind>,
@@ -69,9 +69,6 @@ pub fn open_to(request: &Request<'_>) -> AuditFilter {
 impl ListAudit {
     /// `None` when it asks only for what the caller may not see.
     pub(super) fn filter(self, request: &Request<'_>) -> Result<Option<AuditFilter>> {
-        if !request.is_person() {
-            return Err(ApiError::new(ErrorCode::Forbidden, "Only a person reads the audit log."));
-        }
         let open = open_to(request);
         let run = self.execution_id.as_deref().map(run_of).transpose()?;
         let who =

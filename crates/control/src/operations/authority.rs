@@ -31,7 +31,7 @@ pub static OPERATIONS: &[Operation] = &[
         access: Access::Admin),
     operation!("audit.list", GET "/audit", "List the audit log, newest first", audit::list::list,
         description: "Admins see every event, and members their own.",
-        tool: None),
+        access: Access::Person, tool: None),
     operation!("webhook.get", GET "/webhook", "Show the webhook, without its secret", webhook::get,
         access: Access::Admin, tool: None),
     operation!("webhook.put", PUT "/webhook", "Set the webhook, or rotate its secret", webhook::put,

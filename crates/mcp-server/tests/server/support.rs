@@ -247,6 +247,8 @@ impl World {
             credential: "k".into(),
             actor: Actor::Person,
             toolkits: Vec::new(),
+            read_only: false,
+            in_first_workspace: false,
             revision: 1,
             origin: ORIGIN.into(),
         };

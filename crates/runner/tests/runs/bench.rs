@@ -50,6 +50,8 @@ pub fn agent() -> Caller {
         credential: "key".into(),
         actor: Actor::Agent,
         toolkits: vec![],
+        read_only: false,
+        in_first_workspace: false,
         revision: 1,
         origin: "https://edge.test".into(),
     }

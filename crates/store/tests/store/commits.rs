@@ -1,13 +1,13 @@
 use edge_model::audit::{AuditEvent, AuditKind};
 use edge_model::{Actor, Caller, Toolkit};
 use edge_ports::Fault;
-use edge_store::{Change, Commit, Committed, Key, KeyRole, Store};
+use edge_store::{Change, Commit, Committed, Key, KeyRole, Proof, Store};
 use edge_testing::Failure;
 use futures::executor::block_on;
 
 use crate::installation;
 
-fn commit(
+pub fn commit(
     store: &Store,
     caller: &Caller,
     id: &str,
@@ -35,8 +35,15 @@ fn toolkit(slug: &str) -> Change {
 
 fn key(owner: &Caller, id: &str) -> Change {
     let (member, name) = (owner.member.clone(), "it's \"mine\"; --".into());
-    let key =
-        Key { id: id.into(), member, name, role: KeyRole::Agent, toolkit: None, created_at: 0 };
+    let key = Key {
+        id: id.into(),
+        member,
+        name,
+        role: KeyRole::Agent,
+        toolkit: None,
+        created_at: 0,
+        last_used_at: None,
+    };
     Change::AddKey { key, token_hash: format!("hash of {id}") }
 }
 
@@ -74,7 +81,7 @@ fn one_query_authenticates_and_reads_the_revision() {
     let (database, store, owner) = installation();
     commit(&store, &owner, "c1", 0, key(&owner, "k1")).unwrap();
     database.round_trips.set(0);
-    let agent = block_on(store.authenticate("hash of k1")).unwrap().unwrap();
+    let agent = block_on(store.authenticate(Proof::Key("hash of k1"), 0)).unwrap().unwrap().caller;
     assert_eq!((agent.actor, agent.revision, &agent.member), (Actor::Agent, 1, &owner.member));
     assert_eq!(database.round_trips.get(), 1);
 }
@@ -86,8 +93,8 @@ fn reauthentication_keeps_what_narrowed_a_caller_and_ends_with_revocation() {
     commit(&store, &owner, "c1", 0, key(&owner, "k1")).unwrap();
     assert_eq!(block_on(store.reauthenticate(&in_run)), Ok(Some(Caller { revision: 1, ..in_run })));
 
-    let agent = block_on(store.authenticate("hash of k1")).unwrap().unwrap();
+    let agent = block_on(store.authenticate(Proof::Key("hash of k1"), 0)).unwrap().unwrap().caller;
     commit(&store, &owner, "c2", 1, Change::RevokeKey("k1".into())).unwrap();
     assert_eq!(block_on(store.reauthenticate(&agent)), Ok(None));
-    assert_eq!(block_on(store.authenticate("hash of k1")), Ok(None));
+    assert_eq!(block_on(store.authenticate(Proof::Key("hash of k1"), 0)), Ok(None));
 }

@@ -3,6 +3,7 @@
 mod commits;
 mod contents;
 mod migrations;
+mod people;
 mod runs;
 
 use std::rc::Rc;

@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use edge_ports::{LocalDatabase, sql};
-use edge_store::Store;
+use edge_store::{Proof, Store};
 use edge_testing::{CountingRandom, Failure, Remote, Sqlite};
 use futures::executor::block_on;
 use futures::future::join_all;
@@ -46,8 +46,13 @@ fn a_migration_that_fails_is_tried_again_by_the_next_request() {
     let database = Rc::new(Remote::open().unwrap());
     let store = Store::new(database.clone());
     database.failure.set(Some(("CREATE TABLE keys", Failure::Lost)));
-    assert!(block_on(store.authenticate("hash")).unwrap_err().0.contains("migration 1 failed"));
-    assert_eq!(block_on(store.authenticate("hash")), Ok(None));
+    assert!(
+        block_on(store.authenticate(Proof::Key("hash"), 0))
+            .unwrap_err()
+            .0
+            .contains("migration 1 failed")
+    );
+    assert_eq!(block_on(store.authenticate(Proof::Key("hash"), 0)), Ok(None));
 }
 
 #[test]

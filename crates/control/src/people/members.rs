@@ -1,0 +1,114 @@
+//! A workspace's members.
+
+use std::collections::BTreeSet;
+
+use edge_model::limits::PAGE_ITEMS;
+use edge_model::{Caller, Config, MemberId, Page, Role, Scope};
+use edge_policy::Pattern;
+use edge_ports::SessionError;
+use edge_store::people::{Member, PeopleChange};
+use edge_store::{Change, RunFilter};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::ApiError;
+use crate::access::Request;
+use crate::error::Result;
+use crate::input::{ById, List, page};
+use crate::operation::{DONE, Done};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetRole {
+    id: String,
+    role: Role,
+}
+
+pub async fn list(request: &Request<'_>, input: List) -> Result<Page<Member>> {
+    let members = request.control.store.members(&request.caller.workspace).await?;
+    Ok(page(members, input.offset, input.limit))
+}
+
+pub async fn update(request: &Request<'_>, input: SetRole) -> Result<Member> {
+    let plan = async |_: &Config| {
+        let (member, is_last_owner) = find(request, &input.id).await?;
+        request.govern(member.role.max(input.role))?;
+        if is_last_owner && input.role != Role::Owner {
+            return Err(last_owner());
+        }
+        let change = PeopleChange::SetRole(member.id.clone(), input.role);
+        Ok((vec![change.into()], Member { role: input.role, ..member }))
+    };
+    request.commit(plan).await
+}
+
+pub async fn remove(request: &Request<'_>, input: ById) -> Result<Done> {
+    let plan = async |config: &Config| {
+        let (member, is_last_owner) = find(request, &input.id).await?;
+        request.dismiss(&member.id, member.role)?;
+        if is_last_owner {
+            return Err(last_owner());
+        }
+        let mut changes = vec![PeopleChange::RemoveMember(member.id.clone()).into()];
+        if member.id != request.caller.member {
+            changes.push(PeopleChange::EndBrowserSessions(member.user).into());
+        }
+        changes.extend(belongings(config, &member.id));
+        Ok((changes, member.id))
+    };
+    let member = request.commit(plan).await?;
+    cancel_paused_runs(request, member).await?;
+    Ok(DONE)
+}
+
+/// The member, and whether they are the only owner.
+async fn find(request: &Request<'_>, id: &str) -> Result<(Member, bool)> {
+    let members = request.control.store.members(&request.caller.workspace).await?;
+    let owners = members.iter().filter(|member| member.role == Role::Owner).count();
+    let member = members.into_iter().find(|member| member.id.as_str() == id);
+    let member = member.ok_or_else(|| ApiError::not_found("member", id))?;
+    let is_last_owner = member.role == Role::Owner && owners == 1;
+    Ok((member, is_last_owner))
+}
+
+fn last_owner() -> ApiError {
+    ApiError::conflict("A workspace needs an owner. Make someone else an owner first.")
+}
+
+/// Deletes what has the scope `user`. Nobody else can see it, so nobody could delete it later.
+fn belongings(config: &Config, member: &MemberId) -> Vec<Change> {
+    let is_theirs = |scope, owner: &MemberId| scope == Scope::User && owner == member;
+    let apps = Vec::from_iter(config.apps.values().filter(|app| is_theirs(app.scope, &app.owner)));
+    let names_one = |pattern| {
+        Pattern::parse(pattern).is_ok_and(|it| apps.iter().any(|app| it.app() == Some(&app.slug)))
+    };
+    let rules = (config.policies.iter())
+        .filter(|rule| is_theirs(rule.scope, &rule.owner) || names_one(&rule.pattern))
+        .map(|rule| Change::DeletePolicy(rule.id.clone()));
+    let accounts = (config.accounts.values())
+        .filter(|account| is_theirs(account.scope, &account.owner))
+        .map(|account| Change::DeleteAccount(account.id.clone()));
+    rules.chain(accounts).chain(apps.iter().map(|app| Change::DeleteApp(app.id.clone()))).collect()
+}
+
+/// None of their calls can be sent any more. This takes them out of the admins' inbox too.
+async fn cancel_paused_runs(request: &Request<'_>, member: MemberId) -> Result<()> {
+    let control = request.control;
+    let mut runs = BTreeSet::new();
+    let mut next = Some(0);
+    while let Some(offset) = next {
+        let filter = RunFilter { member: Some(&member), ..request.runs(offset, PAGE_ITEMS) };
+        let approvals = control.store.approvals(filter, control.clock.now()).await?;
+        next = approvals.next_offset;
+        runs.extend(approvals.items.into_iter().map(|approval| approval.run));
+    }
+    // As a tool the caller is an agent, to whom only its own member's runs are open.
+    let owner = Caller { member, ..request.caller.clone() };
+    for run in runs {
+        if let Err(SessionError::Fault(fault)) = control.sessions.cancel(&owner, run.as_str()).await
+        {
+            return Err(fault.into());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,256 @@
+//! Signing in through an OpenID provider. A person is an issuer and a subject, and never an email:
+//! ours are unverified, so whoever typed one first would get its real owner's sign-ins.
+
+use edge_model::audit::{AuditEvent, AuditKind};
+use edge_model::run::Outcome;
+use edge_model::{CredentialId, MemberId, Millis};
+use edge_oauth_server::Params;
+use edge_openid::{Attempt, Failure, Profile, Provider};
+use edge_ports::Fault;
+use edge_store::people::{Identity, NewUser, SignInMethod, SignInProvider, TicketKind};
+use edge_vault::{hash_token, new_token};
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+use url::form_urlencoded;
+
+use super::sign_in::TOKENS_FROM_A_NETWORK;
+use super::{fields, join, providers, session};
+use crate::entrance::Visit;
+use crate::error::Result;
+use crate::visitor::Cookie;
+use crate::{ApiError, ErrorCode, names};
+
+const LIFETIME: Millis = 15 * 60 * 1000;
+const LONGEST_NEXT: usize = 2_000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Start {
+    /// The provider's slug.
+    provider: String,
+    /// The path to come back to.
+    next: Option<String>,
+    /// The token of an invitation to accept on the way.
+    #[schemars(with = "Option<String>")]
+    invitation: Option<SecretString>,
+    /// Attaches the identity to the signed-in user.
+    #[serde(default)]
+    link: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Departure {
+    /// Send the browser here.
+    url: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "format", rename = "1", rename_all = "camelCase")]
+struct Trip {
+    issuer: String,
+    next: String,
+    invitation_hash: Option<String>,
+    /// The session that asked to link the identity.
+    linking: Option<CredentialId>,
+}
+
+/// Why a browser comes back without being signed in. The page has a sentence for each code.
+struct Turned {
+    code: &'static str,
+    fault: Option<Fault>,
+}
+
+fn turned(code: &'static str) -> Turned {
+    Turned { code, fault: None }
+}
+
+impl<E: Into<ApiError>> From<E> for Turned {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        let code = match error.code {
+            ErrorCode::Unauthorized => "expired",
+            ErrorCode::Forbidden => "disabled",
+            ErrorCode::NotFound => "invitation_invalid",
+            ErrorCode::Conflict => "email_taken",
+            _ => "provider_failed",
+        };
+        Self { code, fault: error.fault }
+    }
+}
+
+pub async fn start(visit: &Visit<'_>, input: Start) -> Result<Departure> {
+    let control = visit.control;
+    visit.limit("sign-ins through a provider", TOKENS_FROM_A_NETWORK).await?;
+    let settings = providers::find(control, &input.provider).await?;
+    let mut trip = Trip {
+        issuer: settings.issuer.clone(),
+        next: own_path(input.next.as_deref().unwrap_or("/"))?,
+        invitation_hash: None,
+        linking: None,
+    };
+    if let Some(token) = &input.invitation {
+        trip.invitation_hash = Some(join::present(visit, token).await?.0);
+    }
+    if input.link {
+        trip.linking = Some(control.browser_session(&visit.visitor).await?.id);
+    }
+    let provider = providers::discover(control, &settings.issuer).await?;
+    let token = &new_token(&*control.random, "exo");
+    let expiry = control.clock.now() + LIFETIME;
+    control.store.add_ticket(TicketKind::Openid, &hash_token(token), &trip, expiry).await?;
+    visit.set_cookie(Cookie::Openid, token, LIFETIME);
+    let redirect_uri = &providers::redirect_uri(visit.visitor.origin, &settings.slug);
+    let attempt = Attempt { client_id: &settings.client_id, redirect_uri, token };
+    Ok(Departure { url: provider.authorization_url(&attempt).into() })
+}
+
+/// A browser reads `//host` and `/\host` as other sites.
+fn own_path(path: &str) -> Result<String> {
+    let is_own = path.len() <= LONGEST_NEXT
+        && path.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']))
+        && path.bytes().all(|byte| byte.is_ascii_graphic());
+    let message = "`next` must be a percent-encoded path on this site, such as /apps.";
+    is_own.then(|| path.to_owned()).ok_or_else(|| ApiError::invalid(message))
+}
+
+impl Visit<'_> {
+    /// Takes a provider's answer. Gives the path to send the browser to, and any fault to log.
+    pub async fn finish_openid(&self, slug: &str, query: &str) -> (String, Option<Fault>) {
+        let mut next = "/".to_owned();
+        let Err(Turned { code, fault }) = finish(self, slug, query, &mut next).await else {
+            return (next, None);
+        };
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs([("error", code), ("next", &next)]);
+        (format!("/sign-in?{}", query.finish()), fault)
+    }
+}
+
+async fn finish(
+    visit: &Visit<'_>,
+    slug: &str,
+    query: &str,
+    next: &mut String,
+) -> Result<(), Turned> {
+    let control = visit.control;
+    let params = Params::parse(query.as_bytes());
+    let param = |name| params.optional(name).map_err(|_| turned("provider_failed"));
+    let token = visit.visitor.cookie(Cookie::Openid).ok_or(turned("expired"))?;
+    let settings = providers::find(control, slug).await.map_err(|_| turned("expired"))?;
+    let redirect_uri = &providers::redirect_uri(visit.visitor.origin, slug);
+    let attempt = Attempt { client_id: &settings.client_id, redirect_uri, token };
+    if param("state")? != Some(&attempt.state()) {
+        return Err(turned("expired"));
+    }
+    let now = control.clock.now();
+    let trip =
+        control.store.take_ticket::<Trip>(TicketKind::Openid, &hash_token(token), now).await?;
+    visit.set_cookie(Cookie::Openid, "", 0);
+    // Each provider has a path of its own, so none can pass off another's answer (RFC 9700, 4.4.2).
+    let trip = trip.filter(|trip| trip.issuer == settings.issuer).ok_or(turned("expired"))?;
+    next.clone_from(&trip.next);
+    if param("error")? == Some("access_denied") {
+        return Err(turned("denied"));
+    }
+
+    let (code, issuer) = (param("code")?, param("iss")?);
+    let secret = providers::secret(control, &settings)?;
+    let profile = async {
+        let code = code.ok_or_else(|| Failure("it answered with no code".into()))?;
+        if issuer.is_some_and(|issuer| issuer != settings.issuer) {
+            return Err(Failure("another issuer answered".into()));
+        }
+        let (egress, signatures) = (&control.egress, &*control.signatures);
+        let provider = Provider::discover(egress, &settings.issuer).await?;
+        provider.redeem(egress, signatures, &attempt, secret.as_deref(), code, now).await
+    };
+    match profile.await {
+        Ok(profile) => arrive(visit, &settings, &trip, profile).await,
+        Err(Failure(cause)) => {
+            let event = AuditEvent::new(AuditKind::SignIn, "signIn.openid", &settings.workspace);
+            control
+                .audit(event.outcome(Outcome::Failed).subject(slug).detail("cause", cause))
+                .await?;
+            Err(turned("provider_failed"))
+        }
+    }
+}
+
+async fn arrive(
+    visit: &Visit<'_>,
+    settings: &SignInProvider,
+    trip: &Trip,
+    profile: Profile,
+) -> Result<(), Turned> {
+    let control = visit.control;
+    let identity = Identity {
+        id: control.random.id("idn"),
+        issuer: settings.issuer.clone(),
+        subject: profile.subject.clone(),
+        created_at: control.clock.now(),
+    };
+    let known = control.store.user_by_identity(&identity).await?;
+    if let Some(linking) = &trip.linking {
+        let session = control.browser_session(&visit.visitor).await?;
+        return match known {
+            _ if session.id != *linking => Err(turned("expired")),
+            Some(user) if user.id == session.user => Ok(()),
+            Some(_) => Err(turned("identity_taken")),
+            None => {
+                control.store.link_identity(&session.user, &identity).await?;
+                Ok(session::record(visit, &session.user, "session.link", Outcome::Done).await?)
+            }
+        };
+    }
+    let Some(user) = known else {
+        let user = enrol(visit, settings, trip, profile, identity).await?;
+        session::begin(visit, &control.user(&user.id).await?, SignInMethod::Openid).await?;
+        return Ok(());
+    };
+    session::begin(visit, &user, SignInMethod::Openid).await?;
+    let Some(hash) = &trip.invitation_hash else { return Ok(()) };
+    match join::admit(control, hash, &user.id, None).await {
+        // They are a member already, which is what they came for.
+        Err(error) if error.code == ErrorCode::Conflict => Ok(()),
+        admitted => Ok(admitted?),
+    }
+}
+
+/// A stranger needs an invitation, or a verified email at one of the provider's domains.
+async fn enrol(
+    visit: &Visit<'_>,
+    settings: &SignInProvider,
+    trip: &Trip,
+    profile: Profile,
+    identity: Identity,
+) -> Result<NewUser, Turned> {
+    let control = visit.control;
+    let email = profile.email.and_then(|email| fields::email(&email).ok());
+    let name = [profile.name.as_deref(), email.as_deref()].into_iter().flatten();
+    let name = name.filter_map(|name| names::label("name", name).ok()).next();
+    let user = NewUser {
+        email,
+        identity: Some(identity),
+        ..NewUser::named(&*control.random, name.as_deref().unwrap_or("Unnamed"))
+    };
+    if let Some(hash) = &trip.invitation_hash {
+        join::admit(control, hash, &user.id, Some(&user)).await?;
+        return Ok(user);
+    }
+    let is_welcome = |email: &&str| {
+        let domain = email.rsplit('@').next();
+        profile.is_email_verified && settings.domains.iter().any(|it| Some(it.as_str()) == domain)
+    };
+    let email = user.email.as_deref().filter(is_welcome).ok_or(turned("no_user"))?;
+    control.require_free_email(email).await?;
+    let member = MemberId(control.random.id("mem"));
+    control
+        .store
+        .add_user(&user, member.as_str(), &settings.workspace, control.clock.now())
+        .await?;
+    let event = AuditEvent::new(AuditKind::Change, "members.join", &settings.workspace);
+    let event = event.member(&member).subject(member.as_str()).detail("provider", &settings.slug);
+    control.audit(event).await?;
+    Ok(user)
+}

@@ -1,0 +1,130 @@
+//! The installation's OpenID providers.
+
+use edge_model::{Config, Page};
+use edge_openid::{Failure, Provider};
+use edge_store::people::{PeopleChange, SignInProvider};
+use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+
+use super::fields;
+use crate::access::Request;
+use crate::endpoints::OPENID_PATH;
+use crate::error::Result;
+use crate::input::{BySlug, List, page};
+use crate::operation::{DONE, Done};
+use crate::{ApiError, Control, ErrorCode, names};
+
+const DOMAINS: usize = 100;
+const LONGEST_SECRET: usize = 4_096;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PutProvider {
+    slug: String,
+    /// What the button says.
+    name: String,
+    issuer: String,
+    client_id: String,
+    /// Left out, it stays while the issuer and the client do. Empty, the client has none.
+    #[schemars(with = "Option<String>", extend("writeOnly" = true))]
+    client_secret: Option<SecretString>,
+    /// Whoever has a verified email at one of these joins the first workspace, as a member.
+    #[serde(default)]
+    domains: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "SignInProvider")]
+pub struct ProviderView {
+    slug: String,
+    name: String,
+    issuer: String,
+    client_id: String,
+    has_secret: bool,
+    domains: Vec<String>,
+    /// Register this with the provider.
+    redirect_uri: String,
+}
+
+fn view(request: &Request<'_>, provider: SignInProvider) -> ProviderView {
+    ProviderView {
+        redirect_uri: redirect_uri(&request.caller.origin, &provider.slug),
+        slug: provider.slug,
+        name: provider.name,
+        issuer: provider.issuer,
+        client_id: provider.client_id,
+        has_secret: provider.secret_sealed.is_some(),
+        domains: provider.domains,
+    }
+}
+
+pub async fn list(request: &Request<'_>, input: List) -> Result<Page<ProviderView>> {
+    let providers = request.control.store.sign_in_providers().await?;
+    Ok(page(providers, input.offset, input.limit).map(|provider| view(request, provider)))
+}
+
+pub async fn put(request: &Request<'_>, input: PutProvider) -> Result<ProviderView> {
+    let control = request.control;
+    names::slug(&input.slug)?;
+    let secret = input.client_secret.as_ref().map(|secret| secret.expose_secret().trim());
+    if input.domains.len() > DOMAINS || secret.is_some_and(|it| it.len() > LONGEST_SECRET) {
+        return Err(ApiError::invalid(format!(
+            "A provider has at most {DOMAINS} domains, and a secret of {LONGEST_SECRET} bytes."
+        )));
+    }
+    let mut provider = SignInProvider {
+        slug: input.slug,
+        workspace: request.caller.workspace.clone(),
+        name: names::label("name", &input.name)?,
+        client_id: names::label("clientId", &input.client_id)?,
+        domains: input.domains.iter().map(|it| fields::domain(it)).collect::<Result<_>>()?,
+        issuer: discover(control, &names::label("issuer", &input.issuer)?).await?.issuer,
+        secret_sealed: None,
+    };
+    let identity = secret_identity(&provider);
+    provider.secret_sealed = match secret {
+        Some("") => None,
+        Some(secret) => {
+            Some(control.credential_keys.seal_text(&*control.random, &identity, secret)?)
+        }
+        None => (control.store.sign_in_providers().await?.into_iter())
+            .find(|earlier| secret_identity(earlier) == identity)
+            .and_then(|earlier| earlier.secret_sealed),
+    };
+    let change = PeopleChange::PutProvider(provider.clone());
+    request.commit(async |_: &Config| Ok((vec![change.clone().into()], ()))).await?;
+    Ok(view(request, provider))
+}
+
+pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
+    let change = PeopleChange::DeleteProvider(find(request.control, &input.slug).await?.slug);
+    request.commit(async |_: &Config| Ok((vec![change.clone().into()], DONE))).await
+}
+
+pub(super) async fn find(control: &Control, slug: &str) -> Result<SignInProvider> {
+    let found = control.store.sign_in_providers().await?.into_iter().find(|it| it.slug == slug);
+    found.ok_or_else(|| ApiError::not_found("sign-in provider", slug))
+}
+
+pub(super) async fn discover(control: &Control, issuer: &str) -> Result<Provider> {
+    Provider::discover(&control.egress, issuer).await.map_err(|Failure(cause)| {
+        let message = format!("The OpenID provider cannot be used: {cause}.");
+        ApiError::new(ErrorCode::SourceUnreachable, message)
+    })
+}
+
+pub(super) fn redirect_uri(origin: &str, slug: &str) -> String {
+    format!("{origin}{}", OPENID_PATH.replace("{slug}", slug))
+}
+
+pub(super) fn secret(control: &Control, provider: &SignInProvider) -> Result<Option<String>> {
+    let open = |sealed| control.credential_keys.open_text(&secret_identity(provider), sealed);
+    Ok(provider.secret_sealed.as_deref().map(open).transpose()?)
+}
+
+/// It names the issuer, so that changing the issuer cannot send the secret somewhere else.
+fn secret_identity(provider: &SignInProvider) -> String {
+    format!("sign-in provider\n{}\n{}\n{}", provider.slug, provider.issuer, provider.client_id)
+}

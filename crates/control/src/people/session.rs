@@ -1,0 +1,212 @@
+//! A signed-in browser, and what its user can change about themselves.
+
+use edge_model::audit::{AuditEvent, AuditKind};
+use edge_model::run::Outcome;
+use edge_model::{CredentialId, Millis, UserId};
+use edge_store::people::{BrowserSession, Membership, SignInMethod, User};
+use edge_vault::{hash_token, new_token};
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+
+use super::{fields, password};
+use crate::entrance::{RATE_WINDOW, Visit};
+use crate::error::Result;
+use crate::input::{ById, Nothing};
+use crate::operation::{DONE, Done};
+use crate::visitor::Cookie;
+use crate::{ApiError, Control, ErrorCode, names};
+
+const LIFETIME: Millis = 30 * 24 * 60 * 60 * 1000;
+/// How long a sign-in link stands in for the password that its user has lost.
+const RESET_WINDOW: Millis = 15 * 60 * 1000;
+const PASSWORD_ATTEMPTS: u64 = 10;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    id: CredentialId,
+    user: SessionUser,
+    identities: Vec<LinkedIdentity>,
+    /// Whether a new email or password needs `currentPassword`.
+    needs_current_password: bool,
+    /// Shared ones first. A request names one in the header `X-Workspace`.
+    workspaces: Vec<Membership>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionUser {
+    id: UserId,
+    name: String,
+    email: Option<String>,
+    has_password: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LinkedIdentity {
+    id: String,
+    issuer: String,
+    /// The provider's name, or null if it has been deleted.
+    provider: Option<String>,
+    created_at: Millis,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Update {
+    name: Option<String>,
+    email: Option<String>,
+    /// A new one signs the user's other browsers out.
+    #[schemars(with = "Option<String>")]
+    password: Option<SecretString>,
+    #[schemars(with = "Option<String>")]
+    current_password: Option<SecretString>,
+}
+
+/// Signs the browser in, always with a new token.
+pub(super) async fn begin(visit: &Visit<'_>, user: &User, method: SignInMethod) -> Result<Session> {
+    let Visit { control, visitor, .. } = visit;
+    let action = match method {
+        SignInMethod::Password => "signIn.password",
+        SignInMethod::Link => "signIn.link",
+        SignInMethod::Openid => "signIn.openid",
+    };
+    if user.disabled {
+        record(visit, &user.id, action, Outcome::Blocked).await?;
+        let message = "An admin of this installation has disabled this user.";
+        return Err(ApiError::new(ErrorCode::Forbidden, message));
+    }
+    let (token, now) = (new_token(&*control.random, "exs"), control.clock.now());
+    let session = BrowserSession {
+        id: CredentialId(control.random.id("ses")),
+        user: user.id.clone(),
+        method,
+        user_agent: visitor.user_agent(),
+        address: visitor.address(),
+        created_at: now,
+        last_used_at: now,
+        expires_at: now + LIFETIME,
+    };
+    let replaced = visitor.cookie(Cookie::Session).map(hash_token);
+    control.store.add_browser_session(&session, &hash_token(&token), replaced.as_deref()).await?;
+    record(visit, &user.id, action, Outcome::Done).await?;
+    visit.set_cookie(Cookie::Session, &token, LIFETIME);
+    view(control, session).await
+}
+
+/// A session opens all of its user's workspaces, so each of their logs hears of it.
+pub(super) async fn record(
+    visit: &Visit<'_>,
+    user: &UserId,
+    action: &str,
+    outcome: Outcome,
+) -> Result<()> {
+    for workspace in visit.control.store.memberships(user).await? {
+        let event = AuditEvent::new(AuditKind::SignIn, action, &workspace.id)
+            .member(&workspace.member)
+            .outcome(outcome)
+            .detail("address", visit.visitor.address())
+            .detail("userAgent", visit.visitor.user_agent());
+        visit.control.audit(event).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn view(control: &Control, session: BrowserSession) -> Result<Session> {
+    let user = control.user(&session.user).await?;
+    let providers = control.store.sign_in_providers().await?;
+    let identities = control.store.identities(&user.id).await?.into_iter().map(|identity| {
+        let provider = providers.iter().find(|provider| provider.issuer == identity.issuer);
+        LinkedIdentity {
+            id: identity.id,
+            provider: provider.map(|provider| provider.name.clone()),
+            issuer: identity.issuer,
+            created_at: identity.created_at,
+        }
+    });
+    Ok(Session {
+        identities: identities.collect(),
+        needs_current_password: needs_current_password(control, &session, &user),
+        workspaces: control.store.memberships(&user.id).await?,
+        id: session.id,
+        user: SessionUser {
+            has_password: user.password_hash.is_some(),
+            id: user.id,
+            name: user.name,
+            email: user.email,
+        },
+    })
+}
+
+fn needs_current_password(control: &Control, session: &BrowserSession, user: &User) -> bool {
+    let is_fresh = control.clock.now() - session.created_at < RESET_WINDOW;
+    user.password_hash.is_some() && !(session.method == SignInMethod::Link && is_fresh)
+}
+
+pub async fn get(visit: &Visit<'_>, _: Nothing) -> Result<Session> {
+    view(visit.control, visit.control.browser_session(&visit.visitor).await?).await
+}
+
+pub async fn update(visit: &Visit<'_>, input: Update) -> Result<Session> {
+    let control = visit.control;
+    let session = control.browser_session(&visit.visitor).await?;
+    let user = control.user(&session.user).await?;
+    let name = input.name.map(|name| names::label("name", &name)).transpose()?;
+    let email = input.email.map(|email| fields::email(&email)).transpose()?;
+    let email = email.filter(|email| Some(email) != user.email.as_ref());
+    if input.password.is_some() && email.is_none() && user.email.is_none() {
+        return Err(ApiError::invalid("A password needs an `email` to sign in with."));
+    }
+    let changes_sign_in = email.is_some() || input.password.is_some();
+    if changes_sign_in && needs_current_password(control, &session, &user) {
+        confirm(visit, &user, input.current_password).await?;
+    }
+    let hash = input.password.map(|it| password::hash(&*control.random, &it)).transpose()?;
+    let (name, email, hash) = (name.as_deref(), email.as_deref(), hash.as_deref());
+    if let Err(fault) = control.store.update_user(&user.id, name, email, hash, &session.id).await {
+        if let Some(email) = email {
+            control.require_free_email(email).await?;
+        }
+        return Err(fault.into());
+    }
+    if changes_sign_in {
+        record(visit, &user.id, "session.update", Outcome::Done).await?;
+    }
+    view(control, session).await
+}
+
+async fn confirm(visit: &Visit<'_>, user: &User, current: Option<SecretString>) -> Result<()> {
+    let refuse = |message| ApiError::new(ErrorCode::Forbidden, message);
+    let current = current.ok_or_else(|| refuse("This change needs `currentPassword`."))?;
+    let counter = format!("password of {}", user.id);
+    let attempts = visit.control.count(&counter, RATE_WINDOW).await?;
+    attempts.within(PASSWORD_ATTEMPTS, "attempts at the password")?;
+    if password::verify(&current, user.password_hash.as_deref()) {
+        return Ok(visit.control.store.reset_counter(&counter).await?);
+    }
+    record(visit, &user.id, "session.update", Outcome::Failed).await?;
+    Err(refuse("The current password is wrong."))
+}
+
+pub async fn end(visit: &Visit<'_>, _: Nothing) -> Result<Done> {
+    let session = visit.control.browser_session(&visit.visitor).await?;
+    visit.control.store.end_browser_session(&session.user, session.id.as_str()).await?;
+    visit.set_cookie(Cookie::Session, "", 0);
+    record(visit, &session.user, "session.end", Outcome::Done).await?;
+    Ok(DONE)
+}
+
+pub async fn unlink(visit: &Visit<'_>, input: ById) -> Result<Session> {
+    let control = visit.control;
+    let session = control.browser_session(&visit.visitor).await?;
+    if !control.store.identities(&session.user).await?.iter().any(|it| it.id == input.id) {
+        return Err(ApiError::not_found("identity", &input.id));
+    }
+    if !control.store.unlink_identity(&session.user, &input.id).await? {
+        return Err(ApiError::conflict("This is your only way to sign in. Set a password first."));
+    }
+    record(visit, &session.user, "session.unlink", Outcome::Done).await?;
+    view(control, session).await
+}

@@ -1,0 +1,125 @@
+//! Signing in with a password or a link.
+
+use edge_model::Millis;
+use edge_model::run::Outcome;
+use edge_store::people::{SignInMethod, TicketKind, User};
+use edge_vault::hash_token;
+use schemars::JsonSchema;
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+
+use super::session::{self, Session};
+use super::users::SignInTicket;
+use super::{fields, password};
+use crate::entrance::{RATE_WINDOW, Visit};
+use crate::error::Result;
+use crate::input::Nothing;
+use crate::{ApiError, Control, ErrorCode};
+
+const ATTEMPTS: &str = "sign-in attempts";
+const FROM_A_NETWORK: u64 = 100;
+const ON_AN_EMAIL_FROM_A_NETWORK: u64 = 10;
+/// Higher, since whoever reaches it keeps the user out too, until the window closes.
+const ON_AN_EMAIL: u64 = 50;
+/// Tokens cannot be guessed, so this only bounds the work that strangers can cause.
+pub(super) const TOKENS_FROM_A_NETWORK: u64 = 300;
+
+#[derive(Serialize, JsonSchema)]
+pub struct SignInMethods {
+    providers: Vec<SignInChoice>,
+    /// False until someone has a password or an OpenID identity. Only a link signs in till then.
+    claimed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SignInChoice {
+    slug: String,
+    name: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Password {
+    email: String,
+    #[schemars(with = "String")]
+    password: SecretString,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ByToken {
+    /// What follows the `#` of the link.
+    #[schemars(with = "String")]
+    pub(super) token: SecretString,
+}
+
+pub async fn methods(visit: &Visit<'_>, _: Nothing) -> Result<SignInMethods> {
+    let store = &visit.control.store;
+    let providers = store.sign_in_providers().await?.into_iter();
+    Ok(SignInMethods {
+        providers: providers.map(|it| SignInChoice { slug: it.slug, name: it.name }).collect(),
+        claimed: store.is_claimed().await?,
+    })
+}
+
+pub async fn password(visit: &Visit<'_>, input: Password) -> Result<Session> {
+    let control = visit.control;
+    let email = fields::email(&input.email)?;
+    // Attempts are counted before they are tried, so that sending many at once gains nothing.
+    visit.limit(ATTEMPTS, FROM_A_NETWORK).await?;
+    let here = format!("password of {email} from {}", visit.visitor.network());
+    control.count(&here, RATE_WINDOW).await?.within(ON_AN_EMAIL_FROM_A_NETWORK, ATTEMPTS)?;
+    let anywhere = format!("password of {email}");
+    control.count(&anywhere, RATE_WINDOW).await?.within(ON_AN_EMAIL, ATTEMPTS)?;
+
+    let user = control.store.user_by_email(&email).await?;
+    let hash = user.as_ref().and_then(|user| user.password_hash.as_deref());
+    let is_right = password::verify(&input.password, hash);
+    match user {
+        Some(user) if is_right => {
+            control.store.reset_counter(&here).await?;
+            return session::begin(visit, &user, SignInMethod::Password).await;
+        }
+        Some(user) => session::record(visit, &user.id, "signIn.password", Outcome::Failed).await?,
+        None => {}
+    }
+    Err(ApiError::new(ErrorCode::Unauthorized, "The email or the password is wrong."))
+}
+
+pub async fn link(visit: &Visit<'_>, input: ByToken) -> Result<Session> {
+    let control = visit.control;
+    visit.limit("uses of sign-in links", TOKENS_FROM_A_NETWORK).await?;
+    let (hash, now) = (hash_token(input.token.expose_secret().trim()), control.clock.now());
+    let ticket = control.store.take_ticket(TicketKind::SignInLink, &hash, now).await?;
+    let user = match (ticket, owner_link_expiry(control, &hash).filter(|expiry| *expiry > now)) {
+        (Some(SignInTicket { user }), _) => control.user(&user).await?,
+        (None, Some(expiry))
+            if control.store.add_ticket(TicketKind::Spent, &hash, &(), expiry).await? =>
+        {
+            first_owner(control).await?
+        }
+        _ => {
+            let message =
+                "This link has been used or has expired. scripts/sign-in-link makes another.";
+            return Err(ApiError::new(ErrorCode::Unauthorized, message));
+        }
+    };
+    session::begin(visit, &user, SignInMethod::Link).await
+}
+
+/// `OWNER_SIGN_IN_LINK` is `<SHA-256 of the token>:<expiry>`. Whoever can set a Worker's secrets
+/// can make a link that way, with no key and whichever database it has.
+fn owner_link_expiry(control: &Control, hash: &str) -> Option<Millis> {
+    let (own, expiry) = control.owner_link.as_deref()?.trim().split_once(':')?;
+    let expiry = expiry.parse().ok().filter(|expiry| *expiry < 1 << 53)?;
+    bool::from(own.as_bytes().ct_eq(hash.as_bytes())).then_some(expiry)
+}
+
+async fn first_owner(control: &Control) -> Result<User> {
+    let owner = control.store.first_owner(&*control.random, control.clock.now()).await?;
+    let membership = control.store.membership(&owner.member).await?;
+    control
+        .user(&membership.ok_or_else(|| ApiError::not_found("member", &owner.member))?.user)
+        .await
+}

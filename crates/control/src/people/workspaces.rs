@@ -1,0 +1,62 @@
+//! Workspaces.
+
+use edge_model::{Config, CredentialId, MemberId, WorkspaceId};
+use edge_store::people::{Membership, PeopleChange};
+use edge_store::{CredentialKind, Key, KeyRole};
+use edge_vault::{hash_token, new_token};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Request;
+use crate::error::Result;
+use crate::input::Nothing;
+use crate::names;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Named {
+    name: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CreatedWorkspace {
+    id: WorkspaceId,
+    name: String,
+    /// An admin key of the new workspace, if a key asked: that one cannot enter it.
+    token: Option<String>,
+}
+
+pub async fn get(request: &Request<'_>, _: Nothing) -> Result<Membership> {
+    request.membership().await
+}
+
+pub async fn update(request: &Request<'_>, input: Named) -> Result<Membership> {
+    let change = PeopleChange::RenameWorkspace(names::label("name", &input.name)?);
+    request.commit(async |_: &Config| Ok((vec![change.clone().into()], ()))).await?;
+    request.membership().await
+}
+
+pub async fn create(request: &Request<'_>, input: Named) -> Result<CreatedWorkspace> {
+    let (random, name) = (&*request.control.random, names::label("name", &input.name)?);
+    let (id, owner) = (WorkspaceId(random.id("wsp")), MemberId(random.id("mem")));
+    let is_browser = CredentialKind::of(&request.caller.credential) == CredentialKind::Browser;
+    let token = (!is_browser).then(|| new_token(random, "exk"));
+    let key = Key {
+        id: CredentialId(random.id("key")),
+        member: owner.clone(),
+        name: "First key".into(),
+        role: KeyRole::Admin,
+        toolkit: None,
+        created_at: request.control.clock.now(),
+        last_used_at: None,
+    };
+    let change = PeopleChange::AddWorkspace {
+        id: id.clone(),
+        name: name.clone(),
+        owner,
+        user: request.membership().await?.user,
+        key: token.as_deref().map(|token| (key, hash_token(token))),
+    };
+    request.commit(async |_: &Config| Ok((vec![change.clone().into()], ()))).await?;
+    Ok(CreatedWorkspace { id, name, token })
+}

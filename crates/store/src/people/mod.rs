@@ -1,0 +1,49 @@
+//! Users, their memberships of workspaces, and their credentials.
+
+mod browser_sessions;
+mod change;
+mod grants;
+mod invitations;
+mod keys;
+mod members;
+mod providers;
+mod tickets;
+mod users;
+
+use edge_model::Millis;
+use edge_ports::{Fault, Statement, sql};
+
+pub use browser_sessions::{BrowserSession, SignInMethod};
+pub use change::PeopleChange;
+pub use grants::{Grant, GrantToken, NewToken};
+pub use invitations::{Invitation, Invited};
+pub use keys::{Key, KeyRole};
+pub use members::{Member, Membership};
+pub(crate) use members::{add_member, add_workspace};
+pub use providers::SignInProvider;
+pub use tickets::TicketKind;
+pub use users::{Identity, NewUser, User};
+
+use crate::Store;
+
+/// A client keeps its registration for ever, so one that nobody has used is given a long time.
+const UNUSED_CLIENT_LIFETIME: Millis = 90 * 24 * 60 * 60 * 1000;
+
+impl Store {
+    /// Deletes what has expired. None of it is accepted any more.
+    pub async fn sweep_credentials(&self, now: Millis) -> Result<(), Fault> {
+        let expired = ["tickets", "browser_sessions", "invitations", "grant_tokens"]
+            .map(|table| sql!(format!("DELETE FROM {table} WHERE expires_at <= ?1"), now));
+        let unused = sql!(
+            "DELETE FROM agent_clients \
+             WHERE updated_at <= ?1 AND id NOT IN (SELECT client_id FROM grants)",
+            now - UNUSED_CLIENT_LIFETIME
+        );
+        self.batch(expired.into_iter().chain([unused]).collect()).await.map(drop)
+    }
+
+    /// Whether the first of the statements changed a row.
+    async fn changes_a_row(&self, statements: Vec<Statement>) -> Result<bool, Fault> {
+        Ok(self.batch(statements).await?.first().is_some_and(|outcome| outcome.changes > 0))
+    }
+}

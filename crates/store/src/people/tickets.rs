@@ -1,0 +1,60 @@
+//! Short-lived tokens that work once.
+
+use edge_model::Millis;
+use edge_ports::{Fault, sql};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Store;
+use crate::columns::{Columns, word};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TicketKind {
+    SignInLink,
+    /// A browser that is away at its OpenID provider.
+    Openid,
+    /// An authorization request that waits for a person.
+    Consent,
+    /// A token that was made elsewhere, and has been used. Its row is what refuses it again.
+    Spent,
+}
+
+impl Store {
+    /// False if there already is such a ticket.
+    pub async fn add_ticket(
+        &self,
+        kind: TicketKind,
+        token_hash: &str,
+        content: &impl Serialize,
+        expires_at: Millis,
+    ) -> Result<bool, Fault> {
+        let insert = "INSERT INTO tickets (kind, token_hash, content, expires_at) \
+            VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING";
+        let content = serde_json::to_string(content)?;
+        self.changes_a_row(vec![sql!(insert, word(kind)?, token_hash, content, expires_at)]).await
+    }
+
+    pub async fn ticket<T: DeserializeOwned>(
+        &self,
+        kind: TicketKind,
+        token_hash: &str,
+        now: Millis,
+    ) -> Result<Option<T>, Fault> {
+        let query = format!("SELECT content FROM tickets WHERE {LIVE}");
+        self.first(sql!(query, word(kind)?, token_hash, now), |mut row| row.json()).await
+    }
+
+    /// Of requests that race for a ticket, one gets it.
+    pub async fn take_ticket<T: DeserializeOwned>(
+        &self,
+        kind: TicketKind,
+        token_hash: &str,
+        now: Millis,
+    ) -> Result<Option<T>, Fault> {
+        let delete = format!("DELETE FROM tickets WHERE {LIVE} RETURNING content");
+        self.first(sql!(delete, word(kind)?, token_hash, now), |mut row| row.json()).await
+    }
+}
+
+const LIVE: &str = "kind = ?1 AND token_hash = ?2 AND expires_at > ?3";

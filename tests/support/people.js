@@ -1,0 +1,132 @@
+// People, through the HTTP API and a cookie jar, with no page in between.
+
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { Failure } from "../../scripts/lib/commands.js";
+
+export const PASSWORD = "correct horse battery";
+let serial = 0;
+
+/** The token that follows the `#` of a link. */
+export const tokenOf = ({ url }) => new URL(url).hash.slice(1);
+
+/** A browser with one tab. Each has an address of its own, so rate limits count it alone. */
+export class Visitor {
+  cookies = new Map();
+  workspace;
+  address = `2001:db8:${(++serial).toString(16)}::1`;
+
+  constructor(edge) {
+    this.edge = edge;
+  }
+
+  /** Any address. It keeps cookies, and follows no redirect. */
+  async fetch(url, { headers, ...rest } = {}) {
+    const cookie = [...this.cookies].map((pair) => pair.join("=")).join("; ");
+    const all = { cookie, "cf-connecting-ip": this.address, ...headers };
+    const response = await fetch(new URL(url, this.edge.url), {
+      redirect: "manual",
+      headers: Object.entries(all).filter(([, value]) => value),
+      ...rest,
+    });
+    for (const line of response.headers.getSetCookie()) {
+      const [, name, value] = /^([^=]+)=([^;]*)/.exec(line);
+      if (value) this.cookies.set(name, value);
+      else this.cookies.delete(name);
+    }
+    return response;
+  }
+
+  async request(method, path, body, headers) {
+    const response = await this.fetch(`/api/v1${path}`, {
+      method,
+      body: JSON.stringify(body),
+      headers: {
+        "x-workspace": this.workspace,
+        "content-type": body && "application/json",
+        ...headers,
+      },
+    });
+    return { status: response.status, headers: response.headers, body: await response.json() };
+  }
+
+  async status(method, path, body, headers) {
+    return (await this.request(method, path, body, headers)).status;
+  }
+
+  #succeeding = (method) => async (path, body) => {
+    const answer = await this.request(method, path, body);
+    if (answer.status < 300) return answer.body;
+    throw new Failure(`${method} ${path} answered ${answer.status}: ${answer.body.error.message}`);
+  };
+  get = this.#succeeding("GET");
+  post = this.#succeeding("POST");
+  put = this.#succeeding("PUT");
+  patch = this.#succeeding("PATCH");
+  delete = this.#succeeding("DELETE");
+
+  /** Opens one of the session's workspaces: by default, the first. */
+  enter(session, workspace = session.workspaces[0].id) {
+    const { member } = session.workspaces.find(({ id }) => id === workspace);
+    return Object.assign(this, { session, workspace, member, email: session.user.email });
+  }
+
+  /** Another tab of the same browser. */
+  tab(workspace) {
+    return Object.assign(new Visitor(this.edge), { cookies: this.cookies, workspace });
+  }
+
+  personal() {
+    return this.tab(this.session.workspaces.find(({ personal }) => personal).id);
+  }
+}
+
+/** Signs in by a one-use link: the first owner, or the user with this email. */
+export async function signInByLink(edge, email) {
+  const token = tokenOf(await edge.api.post("/sign-in-links", { email }));
+  const visitor = new Visitor(edge);
+  return visitor.enter(await visitor.post("/sign-in/link", { token }));
+}
+
+export async function signIn(edge, email, password = PASSWORD) {
+  const visitor = new Visitor(edge);
+  return visitor.enter(await visitor.post("/sign-in", { email, password }));
+}
+
+export function newcomer() {
+  return { name: `Person ${++serial}`, email: `person${serial}@example.com`, password: PASSWORD };
+}
+
+/** A new user, invited through the API client `by`, and signed in. */
+export async function addMember(edge, role = "member", by = edge.api) {
+  const token = tokenOf(await by.post("/invitations", { role }));
+  const visitor = new Visitor(edge);
+  const { session, workspace } = await visitor.post("/join", { token, user: newcomer() });
+  return visitor.enter(session, workspace);
+}
+
+/** Stops the installation, hands its database to `work`, and starts it again. */
+export async function withDatabase(edge, work) {
+  await edge.kill();
+  const files = globSync(join(edge.state, "d1/*/*.sqlite"));
+  const database = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")));
+  try {
+    return work(database);
+  } finally {
+    database.close();
+    await edge.start();
+  }
+}
+
+/** Moves the times of these tables into the past, as if `millis` had gone by. */
+export function age(edge, millis, tables) {
+  return withDatabase(edge, (database) => {
+    for (const table of tables) {
+      const times = database.prepare(`PRAGMA table_info(${table})`).all();
+      for (const { name } of times.filter(({ name }) => name.endsWith("_at"))) {
+        database.exec(`UPDATE ${table} SET ${name} = ${name} - ${millis}`);
+      }
+    }
+  });
+}

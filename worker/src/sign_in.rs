@@ -1,0 +1,63 @@
+//! The routes that may set a cookie: `edge-control`'s entrances, and the way back from OpenID.
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::HeaderValue;
+use axum::http::header::SET_COOKIE;
+use axum::response::Response;
+use axum::routing::{MethodFilter, get, on};
+use edge_control::{ENTRANCES, Entrance, HttpInput, OPENID_PATH, Visit};
+use worker::console_error;
+
+use crate::context::RequestContext;
+use crate::receive::{self, Path};
+use crate::respond;
+
+pub fn routes() -> Router {
+    let mut router = Router::new().route(OPENID_PATH, get(finish_openid));
+    for entrance in ENTRANCES {
+        if let Ok(method) = MethodFilter::try_from(entrance.method.clone()) {
+            let handler = move |context, path, request| enter(entrance, context, path, request);
+            router = router.route(entrance.path, on(method, handler));
+        }
+    }
+    router
+}
+
+#[worker::send]
+async fn enter(
+    entrance: &'static Entrance,
+    context: RequestContext,
+    path: Path,
+    request: Request,
+) -> Response {
+    let (head, body) = request.into_parts();
+    let visit = context.visit(&head.headers);
+    let answer = async {
+        let input = HttpInput { path: receive::path(path)?, ..receive::input(&head, body) };
+        visit.serve(entrance, input).await
+    };
+    let response = match answer.await {
+        Ok(answer) => respond::json(String::from(Box::<str>::from(answer))),
+        Err(error) => respond::error(&error),
+    };
+    with_cookies(response, visit)
+}
+
+#[worker::send]
+async fn finish_openid(context: RequestContext, request: Request) -> Response {
+    let visit = context.visit(request.headers());
+    let slug = request.uri().path().rsplit('/').next().unwrap_or_default();
+    let (location, fault) = visit.finish_openid(slug, request.uri().query().unwrap_or("")).await;
+    if let Some(fault) = fault {
+        console_error!("A sign-in failed: {fault}");
+    }
+    with_cookies(respond::see_other(&location), visit)
+}
+
+fn with_cookies(mut response: Response, visit: Visit<'_>) -> Response {
+    for cookie in visit.into_cookies().into_iter().flat_map(HeaderValue::try_from) {
+        response.headers_mut().append(SET_COOKIE, cookie);
+    }
+    response
+}
