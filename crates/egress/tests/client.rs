@@ -51,7 +51,7 @@ fn exchange(
     let upstream =
         Rc::new(Upstream { script: RefCell::new(script.collect()), seen: RefCell::default() });
     let credential = Credential {
-        method: AuthMethod { placements: vec![placement] },
+        method: AuthMethod::of(vec![placement]),
         hosts: ["https://api.test".to_owned()].into(),
         fields: [("token".to_owned(), SECRET.into())].into(),
     };

@@ -89,7 +89,7 @@ fn summarize(endpoint: Option<&Url>, options: &SourceOptions) -> Result<SourceSu
     });
     let endpoint = given.transpose()?.or(endpoint.cloned());
     // A schema says nothing of credentials. Most endpoints that want any take a bearer token.
-    let bearer = AuthMethod { placements: vec![Placement::Bearer { field: "token".to_owned() }] };
+    let bearer = AuthMethod::of(vec![Placement::Bearer { field: "token".to_owned() }]);
     let mut summary = SourceSummary {
         title: endpoint.as_ref().and_then(Url::host_str).unwrap_or("GraphQL").to_owned(),
         base_url: endpoint.as_ref().map(Url::to_string),

@@ -9,6 +9,7 @@ mod digest;
 pub mod feed;
 mod ids;
 pub mod limits;
+mod oauth;
 mod page;
 pub mod payloads;
 mod provider;
@@ -30,6 +31,7 @@ pub use ids::{
     AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, UserId, VersionId,
     WorkspaceId,
 };
+pub use oauth::OAuth;
 pub use page::Page;
 pub use provider::{AuthMethod, Credential, Placement, Provider};
 pub use reply::{HttpInfo, Reply, ToolError, ToolErrorCode};

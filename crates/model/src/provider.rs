@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use crate::{ProviderId, canonical_digest};
+use crate::{OAuth, ProviderId, canonical_digest};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Provider {
@@ -26,9 +26,33 @@ impl Provider {
 pub struct AuthMethod {
     /// All of these are sent together.
     pub placements: Vec<Placement>,
+    /// Where to sign in for the bearer token. An account may also be given the token itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<OAuth>,
 }
 
 impl AuthMethod {
+    pub fn of(placements: Vec<Placement>) -> Self {
+        Self { placements, oauth: None }
+    }
+
+    pub fn signing_in(oauth: OAuth) -> Self {
+        Self { placements: vec![Placement::Bearer { field: "token".into() }], oauth: Some(oauth) }
+    }
+
+    /// For a server that says itself where to sign in, as an MCP server does.
+    pub fn discovered() -> Self {
+        Self::signing_in(OAuth::default())
+    }
+
+    /// The field that signing in fills.
+    pub fn token_field(&self) -> Option<&str> {
+        self.placements.iter().find_map(|placement| match placement {
+            Placement::Bearer { field } if self.oauth.is_some() => Some(field.as_str()),
+            _ => None,
+        })
+    }
+
     /// The names of the fields that an account must supply.
     pub fn fields(&self) -> BTreeSet<&str> {
         self.placements.iter().flat_map(Placement::fields).collect()

@@ -29,6 +29,10 @@ pub enum ToolErrorCode {
     ConnectionRejected,
     /// The caller's credential is past its limit of calls. Nothing was sent.
     RateLimited,
+    /// The account's sign-in has ended. `details.url` is where a person signs in again.
+    OauthReauthRequired,
+    /// `details.url` is where a person grants the missing scopes.
+    OauthScopeInsufficient,
     GraphqlErrors,
     McpToolError,
     /// A tool of the `executor` app refused; `details.code` is the HTTP API's code.

@@ -111,7 +111,7 @@ impl Locator {
         }
         let hosts = [self.url.origin().ascii_serialization()].into();
         (!fields.is_empty()).then_some(Credential {
-            method: AuthMethod { placements },
+            method: AuthMethod::of(placements),
             hosts,
             fields,
         })

@@ -70,7 +70,7 @@ impl Auth {
                 ));
             }
         };
-        Ok([(name.to_owned(), AuthMethod { placements })].into())
+        Ok([(name.to_owned(), AuthMethod::of(placements))].into())
     }
 }
 

@@ -133,7 +133,7 @@ pub fn tool<'a>(reader: &mut Reader<'a>, wish: Wish, entry: &Entry<'a>) -> Tool 
     if method.list("scopes").is_empty() {
         draft.binding.public = security.admit(None);
     } else {
-        security.require();
+        security.require_any(&method.texts("scopes"));
     }
     servers.bind(&[], security.has_credentials(), &mut draft.binding, context);
     draft.finish(wish.path, wish.operation, &[&method])

@@ -8,6 +8,7 @@ mod documents;
 mod draft;
 mod external;
 mod json;
+mod oauth;
 mod parameters;
 mod paths;
 mod repair;
@@ -114,7 +115,8 @@ impl SourceReader for Reader<'_> {
     }
 
     fn summary(&mut self) -> SourceSummary {
-        let (methods, needs_account) = self.security.methods(&mut self.context);
+        let server = self.servers.base_url();
+        let (methods, needs_account) = self.security.methods(server.as_deref(), &mut self.context);
         self.servers.missing().into_iter().for_each(|warning| self.context.warn(warning));
         let title = self.root.object("info").prose("title").or_else(|| self.root.prose("title"));
         SourceSummary {

@@ -1,27 +1,34 @@
 //! Security schemes and requirements, as a provider's methods.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use edge_model::{AuthMethod, Placement, SourceOptions};
+use edge_model::{AuthMethod, OAuth, Placement, SourceOptions};
 use http::HeaderName;
 
 use super::context::{Context, Dialect};
 use super::json::{Node, Object};
+use super::oauth;
 use crate::binding::Location;
 
 const TOKEN: &str = "token";
+/// The name of a Discovery document's OAuth scheme.
+const GOOGLE: &str = "oauth2";
 
 /// Descriptions of a parameter named `token` that show it to be the caller's credential.
 const CREDENTIAL_PHRASES: [&str; 5] =
     ["authentication token", "auth token", "access token", "api token", "bearer"];
 
-/// Any one of the sets of schemes will do. An empty set needs no credentials.
-type Requirement = Vec<BTreeSet<String>>;
+/// Any one of the sets of schemes will do, each scheme with its scopes. An empty set needs no
+/// credentials.
+type Requirement = Vec<BTreeMap<String, BTreeSet<String>>>;
 
 #[derive(Default)]
 pub struct Security {
     /// By name. An error is the reason why a scheme cannot be used.
     schemes: BTreeMap<String, Result<Placement, String>>,
+    /// For the schemes that say where to sign in, with the scopes that operations need so far.
+    flows: BTreeMap<String, OAuth>,
     general: Requirement,
     /// Every set of schemes that some operation accepts.
     accepted: BTreeSet<BTreeSet<String>>,
@@ -43,8 +50,10 @@ impl Security {
         let declared =
             declared.and_then(|node| context.follow(node, "No security scheme is known."));
         for (name, node) in declared.iter().flat_map(|declared| &declared.object.0) {
-            let scheme = context.documents.follow(*node).and_then(|at| placement(&at.object));
-            security.schemes.insert(name.to_string(), scheme);
+            let scheme = context.documents.follow(*node).map(|at| at.object);
+            let flows = scheme.as_deref().ok().and_then(oauth::declared);
+            security.flows.extend(flows.map(|flows| (name.to_string(), flows)));
+            security.schemes.insert(name.to_string(), scheme.and_then(|it| placement(&it)));
         }
         security.general = root.get("security").map(requirement).unwrap_or_default();
         security
@@ -56,7 +65,8 @@ impl Security {
             self.accepted.insert(BTreeSet::from([name.to_owned()]));
         };
         if root.object("auth").get("oauth2").is_some() {
-            add("oauth2", bearer());
+            add(GOOGLE, bearer());
+            self.flows.insert(GOOGLE.to_owned(), oauth::google());
         }
         if root.object("parameters").get("key").is_some() {
             add("apiKey", Placement::Query { name: "key".to_owned(), field: TOKEN.to_owned() });
@@ -71,14 +81,26 @@ impl Security {
     pub fn admit(&mut self, own: Option<Node<'_>>) -> bool {
         let own = own.map(requirement);
         let sets = own.as_ref().unwrap_or(&self.general);
-        let waived = sets.is_empty() || sets.iter().any(BTreeSet::is_empty);
-        self.accepted.extend(sets.iter().filter(|set| !set.is_empty()).cloned());
+        let waived = sets.is_empty() || sets.iter().any(BTreeMap::is_empty);
+        let named = sets.iter().filter(|set| !set.is_empty());
+        self.accepted.extend(named.map(|set| set.keys().cloned().collect()));
+        for name in sets.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+            if let Some(flows) = self.flows.get_mut(name) {
+                let needed: Vec<_> = sets.iter().filter_map(|set| set.get(name)).cloned().collect();
+                oauth::cover(&mut flows.scopes, &needed);
+            }
+        }
         self.required |= !waived;
         waived && self.chosen.is_none() && !self.schemes.is_empty()
     }
 
-    pub fn require(&mut self) {
+    /// Takes note of a Discovery method's scopes, of which any one will do.
+    pub fn require_any(&mut self, scopes: &[Cow<'_, str>]) {
         self.required = true;
+        if let Some(flows) = self.flows.get_mut(GOOGLE) {
+            let each_alone: Vec<_> = scopes.iter().map(|it| [it.to_string()].into()).collect();
+            oauth::cover(&mut flows.scopes, &each_alone);
+        }
     }
 
     /// Whether a parameter is really a credential, which the account supplies and no caller may.
@@ -119,7 +141,11 @@ impl Security {
     }
 
     /// The provider's methods, and whether calls need an account.
-    pub fn methods(&self, context: &mut Context<'_>) -> (BTreeMap<String, AuthMethod>, bool) {
+    pub fn methods(
+        &self,
+        server: Option<&str>,
+        context: &mut Context<'_>,
+    ) -> (BTreeMap<String, AuthMethod>, bool) {
         if let Some(chosen) = &self.chosen {
             return (chosen.clone(), !chosen.is_empty());
         }
@@ -129,7 +155,7 @@ impl Security {
         for sets in [&self.accepted, &each_alone] {
             for set in sets {
                 let name = set.iter().map(String::as_str).collect::<Vec<_>>().join("+");
-                match self.method(set) {
+                match self.method(set, server, context) {
                     Ok(method) if methods.values().any(|known| *known == method) => {}
                     Ok(method) => drop(methods.insert(name, method)),
                     Err(why) => context.warn(format!(
@@ -146,7 +172,12 @@ impl Security {
         (methods, needs_account)
     }
 
-    fn method(&self, set: &BTreeSet<String>) -> Result<AuthMethod, String> {
+    fn method(
+        &self,
+        set: &BTreeSet<String>,
+        server: Option<&str>,
+        context: &mut Context<'_>,
+    ) -> Result<AuthMethod, String> {
         let mut placements: Vec<Placement> = Vec::new();
         let mut fields = Vec::new();
         for name in set {
@@ -174,7 +205,17 @@ impl Security {
                 }
             }
         }
-        Ok(AuthMethod { placements })
+        let flows = set.iter().find_map(|name| self.flows.get_key_value(name));
+        let oauth = flows.and_then(|(name, flows)| {
+            let warn = |why| {
+                context.warn(format!(
+                    "Nobody can sign in by the security scheme {name}: {why} An account can still \
+                     be given a token, or the app's auth setting can name the endpoints."
+                ));
+            };
+            oauth::resolved(flows.clone(), server).map_err(warn).ok()
+        });
+        Ok(AuthMethod { placements, oauth })
     }
 }
 
@@ -195,8 +236,12 @@ fn header(placement: &Placement) -> Option<&str> {
 }
 
 fn requirement(node: Node<'_>) -> Requirement {
-    let names = |set: Node<'_>| set.object().0.into_iter().map(|(name, _)| name.into()).collect();
-    node.list().into_iter().map(names).collect()
+    let scopes =
+        |list: Node<'_>| list.list().into_iter().filter_map(|it| Some(it.text()?.into())).collect();
+    let schemes = |set: Node<'_>| {
+        set.object().0.into_iter().map(|(name, list)| (name.into(), scopes(list))).collect()
+    };
+    node.list().into_iter().map(schemes).collect()
 }
 
 fn placement(scheme: &Object<'_>) -> Result<Placement, String> {

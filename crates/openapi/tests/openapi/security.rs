@@ -98,3 +98,77 @@ fn the_persons_choice_replaces_the_descriptions_methods() {
     assert!(api.summary.needs_account && api.inputs().is_empty());
     assert!(!choose(json!({})).summary.needs_account);
 }
+
+fn sign_in(scheme: Value, paths: Value) -> (Api, Value) {
+    let rest = json!({
+        "servers": [{"url": "https://api.test/v1"}],
+        "security": [{"oauth": ["read"]}],
+        "components": {"securitySchemes": {"oauth": scheme}},
+    });
+    let api = read(describe(paths, rest));
+    let oauth = json!(api.summary.provider.methods["oauth"].oauth);
+    (api, oauth)
+}
+
+#[test]
+fn flows_give_endpoints_and_the_scopes_that_operations_need() {
+    let scheme = json!({"type": "oauth2", "flows": {
+        "authorizationCode": {"authorizationUrl": "https://id.test/a", "tokenUrl": "/token", "scopes": {"unused": ""}},
+        "clientCredentials": {"tokenUrl": "https://id.test/machine"},
+    }});
+    let paths = json!({"/x": {
+        "get": {},
+        "put": {"security": [{"oauth": ["admin"]}, {"oauth": ["read"]}]},
+        "post": {"security": [{"oauth": ["write", "not a scope"]}]},
+    }});
+    assert_eq!(
+        sign_in(scheme, paths).1,
+        json!({
+            "authorizationUrl": "https://id.test/a", "tokenUrl": "https://api.test/token",
+            "clientCredentialsUrl": "https://id.test/machine", "scopes": ["read", "write"],
+        })
+    );
+}
+
+#[test]
+fn swagger_flows_and_openid_connect_sign_in_too() {
+    let oauth = |scheme| sign_in(scheme, json!({"/x": {"get": {}}})).1;
+    assert_eq!(
+        oauth(json!({"type": "oauth2", "flow": "application", "tokenUrl": "https://id.test/t"})),
+        json!({"tokenUrl": "https://id.test/t", "scopes": ["read"]})
+    );
+    assert_eq!(
+        oauth(json!({"type": "openIdConnect", "openIdConnectUrl": "https://id.test/m"})),
+        json!({"metadataUrl": "https://id.test/m", "scopes": ["openid", "read"]})
+    );
+    let implicit = json!({"implicit": {"authorizationUrl": "https://id.test/a"}});
+    assert_eq!(oauth(json!({"type": "oauth2", "flows": implicit})), Value::Null);
+}
+
+#[test]
+fn a_flow_with_no_web_address_is_reported_and_still_takes_a_token() {
+    for address in ["javascript:1", "https://{shop}.test/token"] {
+        let scheme =
+            json!({"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": address}}});
+        let (api, oauth) = sign_in(scheme, json!({"/x": {"get": {}}}));
+        assert_eq!(oauth, Value::Null);
+        assert_eq!(methods(&api), json!({"oauth": [{"type": "bearer", "field": "token"}]}));
+        api.assert_warns(address);
+    }
+}
+
+#[test]
+fn a_discovery_document_signs_in_at_google_with_scopes_that_cover_its_methods() {
+    let method = |path, scopes| json!({"httpMethod": "GET", "path": path, "scopes": scopes});
+    let api = read(json!({
+        "discoveryVersion": "v1", "rootUrl": "https://mail.test/", "auth": {"oauth2": {}},
+        "methods": {
+            "a": method("a", json!(["all", "metadata"])),
+            "b": method("b", json!(["metadata", "all"])),
+            "c": method("c", json!(["settings"])),
+        },
+    }));
+    let oauth = api.summary.provider.methods["oauth2"].oauth.clone().unwrap();
+    assert_eq!(oauth.scopes, ["all", "settings"]);
+    assert_eq!(oauth.parameters["access_type"], "offline");
+}
