@@ -1,5 +1,6 @@
 //! The Durable Objects, their clients, and the wiring from bindings to logic.
 
+pub mod account;
 pub mod app;
 pub mod feed;
 mod services;

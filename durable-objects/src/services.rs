@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use edge_budget::Budget;
 use edge_catalog::{Cache, Library};
-use edge_control::{ConfigCache, Control, builtin};
+use edge_control::{AccountCache, AccountServices, ConfigCache, Control, builtin};
 use edge_egress::Egress;
 use edge_model::{Millis, limits};
+use edge_oauth_client::Grants;
 use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests, WebCrypto};
 use edge_policy::Conditions;
 use edge_ports::{Fault, Feeds, Versions};
@@ -16,6 +17,7 @@ use edge_store::Store;
 use edge_vault::Keyring;
 use worker::Env;
 
+use crate::account::AccountObjects;
 use crate::app::AppObjects;
 use crate::feed::FeedObjects;
 use crate::session::SessionObjects;
@@ -24,6 +26,8 @@ use crate::session::SessionObjects;
 pub(crate) struct Isolate {
     store: Store,
     configs: ConfigCache,
+    accounts: AccountCache,
+    grants: Grants,
     cache: Rc<Cache>,
     budget: Rc<Budget>,
     versions: Rc<dyn Versions>,
@@ -47,7 +51,7 @@ thread_local! {
 /// The services of one request or one object.
 pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
     let isolate = Isolate::get(env)?;
-    let clock = Rc::new(SystemClock);
+    let (clock, settings) = (Rc::new(SystemClock), env.clone());
     let egress = Egress::new(
         Rc::new(Fetcher),
         clock.clone(),
@@ -72,6 +76,12 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         random: Rc::new(SystemRandom),
         signatures: Rc::new(WebCrypto),
         configs: isolate.configs.clone(),
+        accounts: AccountServices {
+            grants: isolate.grants.clone(),
+            settings: Rc::new(move |name| Some(settings.var(name).ok()?.to_string())),
+            cache: isolate.accounts.clone(),
+            report: |fault| worker::console_error!("An account's upkeep failed: {fault}"),
+        },
     }))
 }
 
@@ -97,6 +107,8 @@ impl Isolate {
         Ok(Self {
             store: Store::new(Rc::new(D1::new(env.d1("DB").map_err(missing("DB"))?))),
             configs: ConfigCache::default(),
+            accounts: AccountCache::default(),
+            grants: Grants(Rc::new(AccountObjects(objects("ACCOUNT")?))),
             cache,
             conditions: Rc::new(Conditions::new(Rc::new(WasmGuests), budget.clone())),
             budget,

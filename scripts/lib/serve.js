@@ -17,6 +17,11 @@ const PASSED_ON = [
   "APPROVAL_LIFETIME_MS",
   "RUN_RETENTION_MS",
   "UPSTREAM_TIMEOUT_MS",
+  "VAULT_ADDR",
+  "VAULT_TOKEN",
+  "VAULT_NAMESPACE",
+  "OP_CONNECT_HOST",
+  "OP_CONNECT_TOKEN",
 ];
 
 function readArguments() {
@@ -48,7 +53,8 @@ function prepareForKill(scratch) {
 
 await main(async () => {
   const { port, state } = readArguments();
-  const passedOn = PASSED_ON.filter((name) => process.env[name]);
+  const secrets = Object.keys(process.env).filter((name) => name.startsWith("EXECUTOR_SECRET_"));
+  const passedOn = [...PASSED_ON, ...secrets].filter((name) => process.env[name]);
   mkdirSync(state, { recursive: true, mode: 0o700 });
   if (!(await acquire(join(state, "serve.lock"), 3000))) {
     throw new Failure(`Another scripts/serve is using ${state}.`);

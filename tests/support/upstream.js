@@ -48,7 +48,7 @@ function matches(route, { method, path }) {
   );
 }
 
-class Upstream {
+export class Upstream {
   url = "";
   requests = [];
   #routes = [];

@@ -1,5 +1,6 @@
 //! The Worker: routes, authentication and the MCP endpoint.
 
+mod accounts;
 mod api;
 mod context;
 mod cross_origin;
@@ -26,6 +27,7 @@ use crate::context::Invocation;
 static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     let refuse = |code, message| async move || respond::error(&ApiError::new(code, message));
     api::routes()
+        .merge(accounts::routes())
         .merge(mcp::routes())
         .merge(oauth::routes())
         .merge(sign_in::routes())

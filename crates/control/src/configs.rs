@@ -74,6 +74,7 @@ impl Request<'_> {
             let config = self.config().await?;
             let (changes, answer) = plan(&config).await?;
             if changes.is_empty() || self.try_commit(&config, &changes, attempt).await? {
+                self.erase_deleted_grants(&config, &changes).await;
                 return Ok(answer);
             }
         }

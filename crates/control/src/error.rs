@@ -27,6 +27,8 @@ pub enum ErrorCode {
     InvalidSource,
     SourceUnreachable,
     SourceNeedsCredentials,
+    OauthClientRequired,
+    OauthFailed,
     Unsupported,
     Internal,
     Busy,
@@ -80,6 +82,8 @@ impl ApiError {
             ErrorCode::InvalidSource
             | ErrorCode::SourceUnreachable
             | ErrorCode::SourceNeedsCredentials
+            | ErrorCode::OauthClientRequired
+            | ErrorCode::OauthFailed
             | ErrorCode::Unsupported => 422,
             ErrorCode::RateLimited => 429,
             ErrorCode::Internal => 500,

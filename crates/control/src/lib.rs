@@ -48,6 +48,8 @@ use edge_store::Store;
 use edge_vault::Keyring;
 use secrecy::SecretString;
 
+pub use accounts::oauth::flow::Landing;
+pub use accounts::{AccountCache, AccountServices, Connection, missing_account};
 pub use api::HttpInput;
 pub use audit::export::Export;
 pub use audit::{EXPORT_PATH, FEED_PATH};
@@ -84,4 +86,5 @@ pub struct Control {
     pub random: Rc<dyn Random>,
     pub signatures: Rc<dyn Signatures>,
     pub configs: ConfigCache,
+    pub accounts: AccountServices,
 }

@@ -10,6 +10,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::ExposeSecret;
 use url::{Url, form_urlencoded};
 
+use crate::mask::Mask;
+
 const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// A shorter value cannot be masked without mangling ordinary text.
 const SHORTEST_MASKED: usize = 6;
@@ -133,6 +135,14 @@ pub(crate) fn secrets(credential: &Credential) -> Vec<String> {
     secrets.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
     secrets.dedup();
     secrets
+}
+
+/// Masks secrets that travelled in a request's body, where no [`Credential`] put them.
+pub fn redact(text: &str, secrets: &[String]) -> String {
+    let mut secrets =
+        Vec::from_iter(secrets.iter().filter(|it| it.len() >= SHORTEST_MASKED).cloned());
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    Mask::new(secrets).text(text)
 }
 
 /// Some services take the key as the user name. Others take a login or mail address, which is

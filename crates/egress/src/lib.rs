@@ -8,4 +8,4 @@ mod redirect;
 mod retry;
 
 pub use client::{Client, Egress};
-pub use credentials::is_reserved_header;
+pub use credentials::{is_reserved_header, redact};

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use edge_control::Control;
-use edge_egress::Client;
+use edge_control::{Control, missing_account};
 use edge_journal::{Answer, Work};
 use edge_model::run::Outcome;
 use edge_model::{
-    Account, AccountId, Caller, Definitions, Effect, SourceKind, Tool, ToolError, ToolErrorCode,
+    Account, AccountId, Caller, Definitions, SourceKind, Tool, ToolError, ToolErrorCode,
 };
 use edge_ports::{Fault, HttpRequest, async_trait};
 use edge_runner::{Finished, Line, Outbound, Sent};
@@ -17,6 +16,7 @@ use crate::check::{Gate, Refusal};
 use crate::hub::{Route, Task};
 use crate::mcp::McpCall;
 use crate::resolve::{Reach, Resolved};
+use crate::unsigned::Unsigned;
 use crate::upstream::{Decode, Upstream};
 
 pub(crate) struct Call<'a> {
@@ -65,10 +65,11 @@ async fn over_mcp(gate: &Gate, call: &Call<'_>) -> Result<Box<dyn Outbound>, Ref
     };
     let url = app.base_url.as_deref().unwrap_or_default().parse().map_err(Fault::new)?;
     check_destination(&gate.control, &url)?;
-    let (caller, account) = (call.reach.caller.clone(), call.account(false)?.cloned());
+    let (caller, account) = (call.reach.caller.clone(), call.account(&gate.control, false).await?);
     let (route, id) =
         (Route { caller, url, account, effect: *effect }, gate.control.random.id("call"));
-    Ok(Box::new(McpCall { hubs: gate.hubs.clone(), app: app.id.clone(), id, route, task }))
+    let (hubs, app) = (gate.hubs.clone(), app.id.clone());
+    Ok(call.unless_signed(Box::new(McpCall { hubs, app, id, route, task })))
 }
 
 fn check_destination(control: &Control, url: &url::Url) -> Result<(), ToolError> {
@@ -89,9 +90,10 @@ async fn over_http(
     let request =
         call.validated(|definitions| encode(&call.tool, &call.args, base_url, definitions)).await?;
     check_destination(control, &request.url)?;
-    let (budget, effect) = (control.budget.clone(), call.resolved.effect);
-    let client = client(control, call.reach.caller, call.account(is_public)?, effect).await?;
-    Ok(Box::new(Upstream { client, budget, effect, request, decode }))
+    let account = call.account(control, is_public).await?;
+    let (control, caller, effect) =
+        (control.clone(), call.reach.caller.clone(), call.resolved.effect);
+    Ok(call.unless_signed(Box::new(Upstream { control, caller, account, effect, request, decode })))
 }
 
 impl Call<'_> {
@@ -107,41 +109,30 @@ impl Call<'_> {
         Ok(checked.await??)
     }
 
-    /// The account to send with, unless the app needs one and has none.
-    fn account(&self, is_public: bool) -> Result<Option<&AccountId>, ToolError> {
-        let app = self.resolved.app;
-        if self.account.is_none() && app.needs_account && !is_public {
-            let message = format!(
-                "{} needs an account, and has none. Ask a person to connect one: \
-                 tools.executor.accounts.create gives the link.",
-                app.slug
-            );
-            return Err(ToolError::new(ToolErrorCode::ConnectionRejected, message));
+    /// The account to send with, unless the app needs one and has none, or it is signed out.
+    async fn account(
+        &self,
+        control: &Control,
+        is_public: bool,
+    ) -> Result<Option<AccountId>, ToolError> {
+        let (Resolved { app, effect, .. }, caller) = (self.resolved, self.reach.caller);
+        let account = self.account.map(|account| account.id.clone());
+        if account.is_none() && app.needs_account && !is_public {
+            return Err(missing_account(caller, &app.slug));
         }
-        Ok(self.account.map(|account| &account.id))
+        control.connection(caller, account.as_ref(), *effect).ready().await?;
+        Ok(account)
     }
-}
 
-/// The guarded client, with the account's credential.
-pub(crate) async fn client(
-    control: &Control,
-    caller: &Caller,
-    account: Option<&AccountId>,
-    effect: Effect,
-) -> Result<Client, Refusal> {
-    let Some(id) = account else { return Ok(control.egress.client(None, effect)) };
-    let rejected = |message: String| ToolError::new(ToolErrorCode::ConnectionRejected, message);
-    let config = control.config(caller).await?;
-    let account =
-        config.accounts.get(id).ok_or_else(|| rejected("The account was removed.".into()))?;
-    let provider = (config.providers.get(&account.provider))
-        .ok_or_else(|| Fault(format!("the provider of {id} is missing")))?;
-    let credential =
-        edge_vault::open_credential(&control.credential_keys, &caller.workspace, account, provider)
-            .map_err(|cause| {
-                rejected(format!("The account {} cannot be opened: {cause}.", account.name))
-            })?;
-    Ok(control.egress.client(Some(credential), effect))
+    /// A 401 then says that an account is missing, if the app could have one.
+    fn unless_signed(&self, call: Box<dyn Outbound>) -> Box<dyn Outbound> {
+        let app = self.resolved.app;
+        let provider = app.provider.as_ref().and_then(|id| self.reach.config.providers.get(id));
+        if self.account.is_some() || provider.is_none_or(|provider| provider.methods.is_empty()) {
+            return call;
+        }
+        Box::new(Unsigned { call, missing_account: missing_account(self.reach.caller, &app.slug) })
+    }
 }
 
 struct Builtin {

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use edge_control::Control;
-use edge_egress::Client;
 use edge_mcp_client::{Line, Memory, Request, Step, Upstream};
 use edge_model::run::{Decision, Outcome};
 use edge_model::{AccountId, AppId, Caller, Effect, Millis, sha256_hex};
@@ -18,8 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use crate::check::Refusal;
-use crate::dispatch::client;
+use crate::upstream::transport_error;
 
 /// How long streams stay open after the last call, and while a question waits for its answer.
 const IDLE: Millis = 30_000;
@@ -96,13 +94,11 @@ impl Hub {
                 self.tasks.borrow_mut().insert(id.clone(), keep);
                 let report = self.send(&route, task, hear, dropped.map(drop).boxed_local()).await;
                 self.tasks.borrow_mut().remove(&id);
-                return report.map(Some);
+                return Ok(Some(report));
             }
             Order::CancelV1 { id } => drop(self.tasks.borrow_mut().remove(&id)),
             Order::AbandonV1 { route, continuation } => {
-                if let Ok((connection, http)) = self.open(&route).await {
-                    connection.upstream.abandon(&http, continuation).await;
-                }
+                self.open(&route).upstream.abandon(&self.http(&route), continuation).await;
             }
         }
         Ok(None)
@@ -114,14 +110,8 @@ impl Hub {
         task: Task,
         notify: Hear<'_>,
         cancelled: LocalBoxFuture<'_, ()>,
-    ) -> Result<Result<Step, HttpError>, Fault> {
-        let (connection, http) = match self.open(route).await {
-            Ok(opened) => opened,
-            Err(Refusal::Tool(error)) => {
-                return Ok(Ok(Step::Done { reply: error.into(), outcome: Outcome::Failed }));
-            }
-            Err(Refusal::Fault(fault)) => return Err(fault),
-        };
+    ) -> Result<Step, HttpError> {
+        let (connection, http) = (self.open(route), self.http(route));
         let (upstream, line) = (&connection.upstream, Line { http: &http, notify, cancelled });
         let step = match task {
             Task::Call { request, relay } => upstream.call(line, request, relay).await,
@@ -132,17 +122,30 @@ impl Hub {
         connection.used_at.set(self.control.clock.now());
         // Losing this costs a handshake, and must not cost the call its answer.
         self.remember(&connection).ok();
-        Ok(step)
+        match step {
+            Ok(Step::Done { mut reply, outcome }) => {
+                reply.error = reply.error.map(|error| http.explain(error));
+                Ok(Step::Done { reply, outcome })
+            }
+            Err(error @ HttpError::Refused(_)) => {
+                let reply = http.explain(transport_error(&error)).into();
+                Ok(Step::Done { reply, outcome: Outcome::Failed })
+            }
+            step => step,
+        }
     }
 
-    async fn open(self: &Rc<Self>, route: &Route) -> Result<(Rc<Connection>, Client), Refusal> {
-        let Route { caller, url, account, effect } = route;
-        let http = client(&self.control, caller, account.as_ref(), *effect).await?.open_ended();
+    fn http<'a>(&'a self, route: &'a Route) -> edge_control::Connection<'a> {
+        self.control.connection(&route.caller, route.account.as_ref(), route.effect).open_ended()
+    }
+
+    fn open(self: &Rc<Self>, route: &Route) -> Rc<Connection> {
+        let Route { caller, url, account, .. } = route;
         // A server's question does not say whose call it is about, so members share no session.
         let account = account.as_ref().map_or("", AccountId::as_str);
         let holder = sha256_hex(format!("{}\n{account}\n{url}", caller.member).as_bytes());
         if let Some(connection) = self.connections.borrow().get(&holder) {
-            return Ok((connection.clone(), http));
+            return connection.clone();
         }
         let Control { clock, random, .. } = &*self.control;
         let memory = self.recall(&holder).unwrap_or_default();
@@ -155,7 +158,7 @@ impl Hub {
         });
         self.connections.borrow_mut().insert(holder, connection.clone());
         (self.spawn)(self.clone().linger(connection.clone()).boxed_local());
-        Ok((connection, http))
+        connection
     }
 
     /// Keeps the object awake while the connection may be needed, and then closes its streams.

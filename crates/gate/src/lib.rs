@@ -8,6 +8,7 @@ mod dispatch;
 mod hub;
 mod mcp;
 mod resolve;
+mod unsigned;
 mod upstream;
 
 pub use check::Gate;

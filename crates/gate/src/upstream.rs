@@ -4,10 +4,10 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use edge_budget::{Budget, Lease};
-use edge_egress::Client;
+use edge_control::Control;
 use edge_model::limits::UPSTREAM_BYTES;
 use edge_model::run::Outcome;
-use edge_model::{Effect, Reply, ToolError, ToolErrorCode};
+use edge_model::{AccountId, Caller, Effect, Reply, ToolError, ToolErrorCode};
 use edge_ports::{Http, HttpError, HttpRequest, HttpResponse, async_trait};
 use edge_runner::{Finished, Line, Outbound, Sent};
 use futures::StreamExt;
@@ -22,8 +22,9 @@ const COPIES: usize = 3;
 pub(crate) type Decode = fn(u16, &HeaderMap, Vec<u8>) -> Reply;
 
 pub(crate) struct Upstream {
-    pub client: Client,
-    pub budget: Rc<Budget>,
+    pub control: Rc<Control>,
+    pub caller: Caller,
+    pub account: Option<AccountId>,
     pub effect: Effect,
     pub request: HttpRequest,
     pub decode: Decode,
@@ -48,13 +49,18 @@ impl Outbound for Upstream {
 
 impl Upstream {
     async fn exchange(self) -> Sent {
-        let Self { client, budget, effect, request, decode } = self;
-        let mut response = match client.send(request).await {
+        let Self { control, caller, account, effect, request, decode } = self;
+        let connection = control.connection(&caller, account.as_ref(), effect);
+        let explained = |mut finished: Finished| {
+            finished.reply.error = finished.reply.error.map(|error| connection.explain(error));
+            Sent::Finished(finished)
+        };
+        let mut response = match connection.send(request).await {
             Ok(response) => response,
-            Err(error) => return Sent::Finished(unanswered(error, effect)),
+            Err(error) => return explained(unanswered(error, effect)),
         };
         let mut lease = None;
-        let body = read(&mut response, &budget, &mut lease).await;
+        let body = read(&mut response, &control.budget, &mut lease).await;
         let (status, headers) = (response.status, &response.headers);
         let http = || edge_payload::http_info(status, headers);
         let reply = match body {
@@ -68,7 +74,7 @@ impl Upstream {
             Effect::Read => (if reply.ok { Outcome::Done } else { Outcome::Failed }, reply),
             Effect::Write => judge_write(status, reply),
         };
-        Sent::Finished(Finished { outcome, reply, lease })
+        explained(Finished { outcome, reply, lease })
     }
 }
 
@@ -97,7 +103,7 @@ async fn read(
     Ok(body)
 }
 
-fn transport_error(error: &HttpError) -> ToolError {
+pub(crate) fn transport_error(error: &HttpError) -> ToolError {
     let (code, retryable) = match error {
         HttpError::Refused(_) => (ToolErrorCode::DestinationRefused, false),
         HttpError::Timeout { .. } => (ToolErrorCode::UpstreamTimeout, true),

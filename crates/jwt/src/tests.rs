@@ -18,6 +18,10 @@ impl Signatures for Stamps {
     async fn sign(&self, _: Algorithm, key: &[u8], message: &[u8]) -> Option<Vec<u8>> {
         Some([key, message].concat())
     }
+
+    async fn generate(&self) -> Option<(Vec<u8>, Value)> {
+        None
+    }
 }
 
 fn token(key: &str, changes: Value) -> String {

@@ -36,12 +36,14 @@ impl AuthMethod {
         Self { placements, oauth: None }
     }
 
-    pub fn signing_in(oauth: OAuth) -> Self {
-        Self { placements: vec![Placement::Bearer { field: "token".into() }], oauth: Some(oauth) }
+    /// The methods of a provider whose only one is to sign in.
+    pub fn signing_in(oauth: OAuth) -> BTreeMap<String, Self> {
+        let placements = vec![Placement::Bearer { field: "token".into() }];
+        [("oauth2".into(), Self { placements, oauth: Some(oauth) })].into()
     }
 
-    /// For a server that says itself where to sign in, as an MCP server does.
-    pub fn discovered() -> Self {
+    /// The methods of a server that says itself where to sign in, as an MCP server does.
+    pub fn discovered() -> BTreeMap<String, Self> {
         Self::signing_in(OAuth::default())
     }
 

@@ -201,7 +201,7 @@ fn profile<'a>(subject: &str, claim: impl Fn(&str) -> Option<&'a Value>) -> Prof
 
 fn credential_for(url: &Url, placement: Placement, fields: &[(&str, &str)]) -> Credential {
     Credential {
-        method: AuthMethod { placements: vec![placement] },
+        method: AuthMethod::of(vec![placement]),
         hosts: [url.origin().ascii_serialization()].into(),
         fields: fields.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect(),
     }

@@ -1,7 +1,7 @@
 //! Signatures on WebCrypto.
 
 use edge_ports::{Algorithm, Signatures, async_trait};
-use js_sys::{Array, JSON, Uint8Array};
+use js_sys::{Array, JSON, Reflect, Uint8Array};
 use serde_json::Value;
 use wasm_bindgen::JsValue;
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -16,6 +16,16 @@ extern "C" {
         extractable: bool,
         usages: &Array,
     ) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(catch, js_name = generateKey)]
+    async fn generate_key(
+        parameters: &JsValue,
+        extractable: bool,
+        usages: &Array,
+    ) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(catch, js_name = exportKey)]
+    async fn export_key(format: &str, key: &JsValue) -> Result<JsValue, JsValue>;
 
     #[wasm_bindgen(catch)]
     async fn verify(
@@ -68,5 +78,16 @@ impl Signatures for WebCrypto {
         let key = import_key("pkcs8", &key, &parameters, false, &usages).await.ok()?;
         let signature = sign(&parameters, &key, &message.into()).await.ok()?;
         Some(Uint8Array::new(&signature).to_vec())
+    }
+
+    async fn generate(&self) -> Option<(Vec<u8>, Value)> {
+        let usages = Array::of2(&"sign".into(), &"verify".into());
+        let pair = generate_key(&parameters(Algorithm::Es256).ok()?, true, &usages).await.ok()?;
+        let get = |object, name: &str| Reflect::get(object, &name.into()).ok();
+        let private = export_key("pkcs8", &get(&pair, "privateKey")?).await.ok()?;
+        let public = export_key("jwk", &get(&pair, "publicKey")?).await.ok()?;
+        let field = |name: &str| Some((name.to_owned(), get(&public, name)?.as_string()?.into()));
+        let public = ["kty", "crv", "x", "y"].into_iter().map(field).collect::<Option<_>>()?;
+        Some((Uint8Array::new(&private).to_vec(), Value::Object(public)))
     }
 }

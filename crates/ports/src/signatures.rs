@@ -31,4 +31,7 @@ pub trait Signatures {
 
     /// `key` is PKCS #8, in DER. `None` when it is malformed or is for another algorithm.
     async fn sign(&self, algorithm: Algorithm, key: &[u8], message: &[u8]) -> Option<Vec<u8>>;
+
+    /// A new ES256 key: its private half as PKCS #8, and its public half as a JWK.
+    async fn generate(&self) -> Option<(Vec<u8>, Value)>;
 }

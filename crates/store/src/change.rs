@@ -34,6 +34,8 @@ pub enum Change {
     PutAccount(Account),
     /// With its links and the rules that name it.
     DeleteAccount(AccountId),
+    /// Its OAuth client, sealed, or none.
+    SetAppClient(AppId, Option<String>),
     PutLink(AppId, Link),
     DeleteLink(AppId, AccountId),
     AddPolicy(Policy),
@@ -205,6 +207,17 @@ impl Change {
                 ];
                 each(&deletes, account.as_str())
             }
+            Self::SetAppClient(app, Some(sealed)) => vec![sql!(
+                "INSERT INTO app_clients (workspace_id, app_id, sealed) VALUES (?1, ?2, ?3) \
+                 ON CONFLICT (app_id) DO UPDATE SET sealed = ?3 WHERE app_clients.workspace_id = ?1",
+                w,
+                app.as_str(),
+                sealed.as_str()
+            )],
+            Self::SetAppClient(app, None) => each(
+                &["DELETE FROM app_clients WHERE workspace_id = ?1 AND app_id = ?2"],
+                app.as_str(),
+            ),
             Self::PutLink(app, link) => vec![sql!(
                 "INSERT INTO links (workspace_id, app_id, account_id, is_default, created_at) \
                  VALUES (?1, ?2, ?3, ?4, ?5) \

@@ -1,6 +1,7 @@
 //! The installation's database: queries and atomic batches, in SQL that both SQLite and Postgres
 //! take. `schema.sql` is the schema. What versions contain is kept apart, in [`contents`].
 
+mod accounts;
 mod apps;
 mod audit;
 mod authority;
@@ -23,6 +24,7 @@ use std::rc::Rc;
 
 use edge_ports::{Database, Fault, Outcome, Row, Statement};
 
+pub use accounts::{Health, HealthStatus, Observation, Usage};
 pub use apps::{AppRecord, AppSource, HeldTools, Leftover, Review, ScheduledApp, VersionRecord};
 pub use audit::AuditFilter;
 pub use authority::WebhookRecord;

@@ -1,55 +1,64 @@
-//! An account's fields, sealed to the account and its provider. Since a provider's id covers its
+//! An account's secrets, sealed to the account and its provider. Since a provider's id covers its
 //! hosts, pointing an account's row at other hosts makes it unreadable.
 
 use std::collections::BTreeMap;
 
-use edge_model::{Account, AccountId, Credential, Provider, ProviderId, WorkspaceId};
+use edge_model::{Account, WorkspaceId};
 use edge_ports::Random;
 use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
 
 use crate::{Keyring, VaultError};
 
-type Fields = BTreeMap<String, SecretString>;
-
-fn identity(workspace: &WorkspaceId, account: &AccountId, provider: &ProviderId) -> String {
-    format!("account/{workspace}/{account}/{provider}")
+#[derive(Debug, Clone, Default)]
+pub struct Secrets {
+    /// As a person entered them, so any may be a pointer.
+    pub fields: BTreeMap<String, SecretString>,
+    /// Whether its Account object supplies the bearer token.
+    pub is_signed_in: bool,
+    /// Whether that token is obtained with a pointer's secret.
+    pub grant_has_pointers: bool,
 }
 
-pub fn seal_fields(
-    keys: &Keyring,
-    random: &dyn Random,
-    workspace: &WorkspaceId,
-    account: &AccountId,
-    provider: &ProviderId,
-    fields: &Fields,
-) -> Result<String, VaultError> {
-    let exposed: BTreeMap<_, _> =
-        fields.iter().map(|(name, value)| (name, value.expose_secret())).collect();
-    let json = serde_json::to_string(&exposed).map_err(|_| VaultError::Unreadable)?;
-    keys.seal_text(random, &identity(workspace, account, provider), &json)
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "format", rename_all_fields = "camelCase")]
+enum Stored {
+    #[serde(rename = "1")]
+    One { fields: BTreeMap<String, String>, is_signed_in: bool, grant_has_pointers: bool },
 }
 
-pub fn open_fields(
-    keys: &Keyring,
-    workspace: &WorkspaceId,
-    account: &Account,
-) -> Result<Fields, VaultError> {
-    let json =
-        keys.open_text(&identity(workspace, &account.id, &account.provider), &account.sealed)?;
-    serde_json::from_str(&json).map_err(|_| VaultError::Unreadable)
+fn identity(workspace: &WorkspaceId, account: &Account) -> String {
+    format!("account/{workspace}/{}/{}", account.id, account.provider)
 }
 
-pub fn open_credential(
-    keys: &Keyring,
-    workspace: &WorkspaceId,
-    account: &Account,
-    provider: &Provider,
-) -> Result<Credential, VaultError> {
-    if provider.id().ok().as_ref() != Some(&account.provider) {
-        return Err(VaultError::Unreadable);
+impl Secrets {
+    /// The account, with these in place of what it had.
+    pub fn seal(
+        &self,
+        keys: &Keyring,
+        random: &dyn Random,
+        workspace: &WorkspaceId,
+        account: Account,
+    ) -> Result<Account, VaultError> {
+        let fields = self.fields.iter().map(|(name, it)| (name.clone(), it.expose_secret().into()));
+        let Self { is_signed_in, grant_has_pointers, .. } = *self;
+        let stored = Stored::One { fields: fields.collect(), is_signed_in, grant_has_pointers };
+        let json = serde_json::to_string(&stored).map_err(|_| VaultError::Unreadable)?;
+        Ok(Account {
+            sealed: keys.seal_text(random, &identity(workspace, &account), &json)?,
+            ..account
+        })
     }
-    let method = (provider.methods.get(&account.method))
-        .ok_or_else(|| VaultError::UnknownMethod(account.method.clone()))?;
-    let fields = open_fields(keys, workspace, account)?;
-    Ok(Credential { method: method.clone(), hosts: provider.hosts.clone(), fields })
+
+    pub fn open(
+        keys: &Keyring,
+        workspace: &WorkspaceId,
+        account: &Account,
+    ) -> Result<Self, VaultError> {
+        let json = keys.open_text(&identity(workspace, account), &account.sealed)?;
+        let Stored::One { fields, is_signed_in, grant_has_pointers } =
+            serde_json::from_str(&json).map_err(|_| VaultError::Unreadable)?;
+        let fields = fields.into_iter().map(|(name, value)| (name, value.into())).collect();
+        Ok(Self { fields, is_signed_in, grant_has_pointers })
+    }
 }

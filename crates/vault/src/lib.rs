@@ -4,7 +4,7 @@ mod account;
 mod keyring;
 mod token;
 
-pub use account::{open_credential, open_fields, seal_fields};
+pub use account::Secrets;
 pub use keyring::Keyring;
 pub use token::{hash_token, new_token};
 
@@ -19,8 +19,6 @@ pub enum VaultError {
     UnknownFormat(u8),
     #[error("the record is damaged, or was sealed for another record or with another key")]
     Unreadable,
-    #[error("the provider has no method `{0}`")]
-    UnknownMethod(String),
 }
 
 impl From<VaultError> for edge_ports::Fault {

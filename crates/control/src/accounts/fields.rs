@@ -2,15 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use edge_model::{AuthMethod, Placement, Provider};
+use edge_model::{AuthMethod, Credential, Placement, Provider};
+use edge_pointers::{Pointer, Resolver};
+use edge_vault::Secrets;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::ApiError;
+use super::trouble::Trouble;
+use crate::access::Request;
 use crate::error::Result;
+use crate::{ApiError, ErrorCode};
 
 pub type Fields = BTreeMap<String, SecretString>;
 
-const LONGEST_SECRET: usize = 16 * 1024;
+pub const LONGEST_SECRET: usize = 16 * 1024;
 
 /// Of the methods that take exactly these fields, the one that exposes them least.
 pub fn fitting_method<'p>(provider: &'p Provider, fields: &BTreeSet<&str>) -> Option<&'p str> {
@@ -26,31 +30,108 @@ pub fn fitting_method<'p>(provider: &'p Provider, fields: &BTreeSet<&str>) -> Op
         .map(|(name, _)| name.as_str())
 }
 
-/// The method that `fields` are for, and the fields as they will be sent.
+/// The method that `fields` are for, and the fields as they will be kept.
 pub fn check(
+    request: &Request<'_>,
     provider: &Provider,
     method: Option<&str>,
     fields: &Fields,
-) -> Result<(String, Fields)> {
+) -> Result<(String, Secrets)> {
     let given = fields.keys().map(String::as_str).collect();
     let chosen = (method.or_else(|| fitting_method(provider, &given)))
         .and_then(|name| provider.methods.get_key_value(name))
         .filter(|(_, method)| method.fields() == given);
     let (name, method) = chosen.ok_or_else(|| mismatch(provider))?;
-
-    let mut checked = Fields::new();
-    for placement in &method.placements {
-        for field in placement.fields() {
-            let value = fields.get(field).map_or("", ExposeSecret::expose_secret);
-            let value = sendable(placement, field, value)
-                .map_err(|cause| ApiError::invalid(format!("`fields.{field}` {cause}.")))?;
-            checked.insert(field.to_owned(), value.into());
-        }
-    }
-    if checked.values().all(|value| value.expose_secret().is_empty()) {
+    let fields = entered(request, method, fields)?;
+    if fields.values().all(|value| value.expose_secret().is_empty()) {
         return Err(ApiError::invalid("`fields` holds only empty values."));
     }
-    Ok((name.clone(), checked))
+    Ok((name.clone(), Secrets { fields, ..Secrets::default() }))
+}
+
+/// The fields that a sign-in does not fill: those that are given, or else those that are `kept`.
+pub fn beside_token(
+    request: &Request<'_>,
+    method: &AuthMethod,
+    given: Option<&Fields>,
+    kept: Option<Secrets>,
+) -> Result<Fields> {
+    let mut wanted = method.fields();
+    wanted.retain(|field| Some(*field) != method.token_field());
+    let mut kept = kept.unwrap_or_default().fields;
+    kept.retain(|field, _| wanted.contains(field.as_str()));
+    if !given.unwrap_or(&kept).keys().eq(wanted.iter().copied()) {
+        let wanted = Vec::from_iter(wanted).join(", ");
+        return Err(ApiError::invalid(format!(
+            "Beside a sign-in, `fields` must be exactly {{{wanted}}}."
+        )));
+    }
+    given.map_or(Ok(kept), |given| entered(request, method, given))
+}
+
+fn entered(request: &Request<'_>, method: &AuthMethod, fields: &Fields) -> Result<Fields> {
+    let mut checked = Fields::new();
+    for (placement, field, value) in placed(method, fields) {
+        let at = format!("fields.{field}");
+        let value = match admit_pointer(request, &at, value)? {
+            true => value.trim(),
+            false => sendable(placement, field, value)
+                .map_err(|cause| ApiError::invalid(format!("`{at}` {cause}.")))?,
+        };
+        checked.insert(field.to_owned(), value.into());
+    }
+    Ok(checked)
+}
+
+/// Each of the fields, with where it goes.
+fn placed<'a>(
+    method: &'a AuthMethod,
+    fields: &'a Fields,
+) -> impl Iterator<Item = (&'a Placement, &'a str, &'a str)> {
+    method.placements.iter().flat_map(move |placement| {
+        let value = move |field| Some((placement, field, fields.get(field)?.expose_secret()));
+        placement.fields().into_iter().filter_map(value)
+    })
+}
+
+/// Whether `text` is a pointer. Every secret that a person enters passes through here, which is why
+/// a stored one that looks like a pointer can be trusted to be one.
+pub fn admit_pointer(request: &Request<'_>, at: &str, text: &str) -> Result<bool> {
+    let pointer = Pointer::parse(text)
+        .map_err(|cause| ApiError::invalid(format!("`{at}` is not a pointer, because {cause}.")))?;
+    if pointer.is_some() && !request.may_point() {
+        let message = format!(
+            "`{at}` is a pointer. Pointers read the installation's own secrets, so only an admin of \
+             its first workspace can create one."
+        );
+        return Err(ApiError::new(ErrorCode::Forbidden, message));
+    }
+    Ok(pointer.is_some())
+}
+
+pub fn pointers(fields: &Fields) -> impl Iterator<Item = (&str, &str)> {
+    let texts = fields.iter().map(|(name, value)| (name.as_str(), value.expose_secret()));
+    texts.filter(|(_, text)| Pointer::is_meant(text))
+}
+
+/// The credential, with what its pointers point to now.
+pub async fn resolve(resolver: &Resolver, stored: Credential) -> Result<Credential, Trouble> {
+    let mut fields = stored.fields.clone();
+    for (placement, field, text) in placed(&stored.method, &stored.fields) {
+        if !Pointer::is_meant(text) {
+            continue;
+        }
+        let value = resolver.resolve(text).await.map_err(|error| Trouble::Unreadable {
+            why: format!("The pointer in its field `{field}` cannot be read, because {error}."),
+            is_passing: error.is_passing,
+        })?;
+        let value = sendable(placement, field, value.expose_secret()).map_err(|cause| {
+            let why = format!("What its field `{field}` points to {cause}.");
+            Trouble::Unreadable { why, is_passing: false }
+        })?;
+        fields.insert(field.to_owned(), value.into());
+    }
+    Ok(Credential { fields, ..stored })
 }
 
 /// The value without the whitespace that pasting adds, or why it cannot be sent.
@@ -85,5 +166,8 @@ fn mismatch(provider: &Provider) -> ApiError {
         format!("{{{}}} for the method `{name}`", Vec::from_iter(method.fields()).join(", "))
     };
     let ways: Vec<_> = provider.methods.iter().map(describe).collect();
-    ApiError::invalid(format!("`fields` must be exactly {}.", ways.join(", or ")))
+    let signs_in = provider.methods.values().any(|method| method.oauth.is_some());
+    let hint =
+        if signs_in { " To sign in with OAuth instead, use `accounts.connect`." } else { "" };
+    ApiError::invalid(format!("`fields` must be exactly {}.{hint}", ways.join(", or ")))
 }

@@ -1,19 +1,33 @@
 //! Accounts: named, sealed credentials for a provider.
 
+mod connection;
 pub mod fields;
+mod health;
 pub mod links;
 pub mod moving;
+pub mod oauth;
+mod pages;
+mod services;
+mod stored;
+mod trouble;
+mod view;
 
 use std::collections::BTreeMap;
 
-use edge_model::{Account, AccountId, App, Config, Page, Provider, ProviderId, Scope};
+use edge_model::{Account, AccountId, App, Config, Effect, Page, Provider, ProviderId, Scope};
+use edge_oauth_client::Client;
 use edge_ports::Fault;
-use edge_store::Change;
-use edge_vault::seal_fields;
+use edge_store::{Change, HealthStatus};
+use edge_vault::Secrets;
 use schemars::JsonSchema;
+use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
+pub use self::connection::Connection;
 use self::fields::Fields;
+pub use self::services::{AccountCache, AccountServices};
+pub use self::trouble::missing_account;
+use self::view::AccountView;
 use crate::access::Request;
 use crate::apps::revise;
 use crate::error::Result;
@@ -34,7 +48,8 @@ pub struct CreateAccount {
     name: String,
     /// `org` by default. A `user` account is only ever used for its owner.
     scope: Option<Scope>,
-    /// Usually `{token}` or `{username, password}`. `apps.get` lists what each method takes.
+    /// Usually `{token}` or `{username, password}`. `apps.get` lists what each method takes. Any
+    /// can be a pointer. A method with `oauth` also takes `{clientId, clientSecret}`.
     #[schemars(with = "BTreeMap<String, String>", extend("writeOnly" = true))]
     fields: Fields,
     /// Needed only to choose among methods that take the same fields.
@@ -66,19 +81,6 @@ pub struct UpdateAccount {
 }
 
 #[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Account")]
-pub struct AccountView {
-    id: AccountId,
-    name: String,
-    scope: Scope,
-    /// It can be linked to any app with this provider.
-    provider: ProviderId,
-    method: String,
-    /// The slugs of the apps that it is linked to.
-    apps: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
 pub struct CreatedAccount {
     #[serde(flatten)]
     account: AccountView,
@@ -101,19 +103,57 @@ pub fn provider<'c>(config: &'c Config, id: Option<&ProviderId>) -> Result<&'c P
     provider.ok_or_else(|| Fault::new("a record names a provider that is not stored").into())
 }
 
-fn view(request: &Request<'_>, config: &Config, account: &Account) -> AccountView {
-    let apps = config.apps.values().filter(|app| is_linked(app, &account.id));
-    let apps = apps.filter(|app| request.sees_app(config, app)).map(|app| app.slug.clone());
-    let Account { id, name, scope, provider, method, .. } = account.clone();
-    AccountView { id, name, scope, provider, method, apps: apps.collect() }
+/// An account that is about to be made.
+#[derive(Serialize, Deserialize)]
+pub struct NewAccount {
+    name: String,
+    scope: Scope,
+    default: Option<bool>,
 }
 
-/// The account with these fields, sealed to its id and provider.
-fn sealed(request: &Request<'_>, account: Account, fields: &Fields) -> Result<Account> {
-    let (keys, random) = (&request.control.credential_keys, &*request.control.random);
-    let workspace = &request.caller.workspace;
-    let sealed = seal_fields(keys, random, workspace, &account.id, &account.provider, fields)?;
-    Ok(Account { sealed, ..account })
+impl NewAccount {
+    fn checked(
+        request: &Request<'_>,
+        name: &str,
+        scope: Option<Scope>,
+        default: Option<bool>,
+    ) -> Result<Self> {
+        let scope = scope.unwrap_or_default();
+        request.manage(scope, &request.caller.member)?;
+        Ok(Self { name: names::account_name(name)?, scope, default })
+    }
+
+    fn plan(
+        &self,
+        request: &Request<'_>,
+        (config, app): (&Config, &App),
+        id: AccountId,
+        method: &str,
+        secrets: &Secrets,
+    ) -> Result<(Vec<Change>, Account)> {
+        // A sign-in takes minutes, and a role can change meanwhile.
+        request.manage(self.scope, &request.caller.member)?;
+        let account = Account {
+            id,
+            name: self.name.clone(),
+            scope: self.scope,
+            owner: request.caller.member.clone(),
+            provider: provider(config, app.provider.as_ref())?.id()?,
+            method: method.to_owned(),
+            sealed: String::new(),
+        };
+        let account = request.sealed(account, secrets)?;
+        let link = links::changes(config, app, &account, self.default)?;
+        Ok(([vec![Change::PutAccount(account.clone())], link].concat(), account))
+    }
+}
+
+impl CreatedAccount {
+    /// Reads the tools that a newly connected account can see.
+    async fn read(request: &Request<'_>, slug: &str, id: &AccountId) -> Result<Self> {
+        let warning = revise::read_with(request, slug, id).await.err().map(|error| error.message);
+        Ok(Self { account: AccountView::whole(request, id.as_str()).await?, warning })
+    }
 }
 
 pub async fn list(request: &Request<'_>, input: ListAccounts) -> Result<Page<AccountView>> {
@@ -123,39 +163,45 @@ pub async fn list(request: &Request<'_>, input: ListAccounts) -> Result<Page<Acc
     let accounts = accounts.filter(|account| app.is_none_or(|app| is_linked(app, &account.id)));
     let mut accounts: Vec<_> = accounts.collect();
     accounts.sort_by_key(|account| &account.name);
-    Ok(page(accounts, input.offset, input.limit).map(|account| view(request, &config, account)))
+    let usage = request.control.store.usage(&request.caller.workspace).await?;
+    Ok(page(accounts, input.offset, input.limit).map(|account| {
+        let usage = usage.get(&account.id).cloned().unwrap_or_default();
+        AccountView::new(request, &config, account, usage)
+    }))
 }
 
 pub async fn get(request: &Request<'_>, input: ById) -> Result<AccountView> {
-    let config = request.config().await?;
-    Ok(view(request, &config, request.account(&config, &input.id)?))
+    AccountView::whole(request, &input.id).await
 }
 
 pub async fn create(request: &Request<'_>, input: CreateAccount) -> Result<CreatedAccount> {
-    let (scope, owner) = (input.scope.unwrap_or_default(), &request.caller.member);
-    request.manage(scope, owner)?;
-    let name = names::account_name(&input.name)?;
+    let new = NewAccount::checked(request, &input.name, input.scope, input.default)?;
+    if let Some(client) = client_in(request, &input).await? {
+        return oauth::with_client(request, &input.app, new, input.method, client).await;
+    }
     let plan = async |config: &Config| {
         let app = request.app(config, &input.app)?;
         let provider = provider(config, app.provider.as_ref())?;
-        let (method, fields) = fields::check(provider, input.method.as_deref(), &input.fields)?;
-        let account = Account {
-            id: AccountId(request.control.random.id("acc")),
-            name: name.clone(),
-            scope,
-            owner: owner.clone(),
-            provider: provider.id()?,
-            method,
-            sealed: String::new(),
-        };
-        let account = sealed(request, account, &fields)?;
-        let link = links::changes(config, app, &account, input.default)?;
-        let view = AccountView { apps: vec![app.slug.clone()], ..view(request, config, &account) };
-        Ok(([vec![Change::PutAccount(account)], link].concat(), view))
+        let (method, secrets) =
+            fields::check(request, provider, input.method.as_deref(), &input.fields)?;
+        let id = AccountId(request.control.random.id("acc"));
+        new.plan(request, (config, app), id, &method, &secrets)
     };
-    let account = request.commit(plan).await?;
-    let warning = revise::read_with(request, &input.app, &account.id).await.err();
-    Ok(CreatedAccount { account, warning: warning.map(|error| error.message) })
+    CreatedAccount::read(request, &input.app, &request.commit(plan).await?.id).await
+}
+
+/// The OAuth client that `fields` hold, unless a method takes fields of those very names.
+async fn client_in(request: &Request<'_>, input: &CreateAccount) -> Result<Option<Client>> {
+    let field = |name| input.fields.get(name).map(ExposeSecret::expose_secret);
+    let (Some(id), Some(secret), 2) =
+        (field("clientId"), field("clientSecret"), input.fields.len())
+    else {
+        return Ok(None);
+    };
+    let config = request.config().await?;
+    let provider = provider(&config, request.app(&config, &input.app)?.provider.as_ref())?;
+    let is_taken = fields::fitting_method(provider, &["clientId", "clientSecret"].into()).is_some();
+    Ok((!is_taken).then(|| Client::new(id.to_owned(), Some(secret.into()))))
 }
 
 pub async fn hand_off(request: &Request<'_>, input: RequestAccount) -> Result<Handoff> {
@@ -176,7 +222,8 @@ pub async fn update(request: &Request<'_>, input: UpdateAccount) -> Result<Accou
         return Err(ApiError::invalid("`method` can only change together with `fields`."));
     }
     let plan = async |config: &Config| {
-        let mut account = request.managed_account(config, &input.id)?.clone();
+        let before = request.managed_account(config, &input.id)?;
+        let mut account = before.clone();
         if let Some(name) = &input.name {
             account.name = names::account_name(name)?;
             let mut apps = config.apps.values().filter(|app| is_linked(app, &account.id));
@@ -187,13 +234,24 @@ pub async fn update(request: &Request<'_>, input: UpdateAccount) -> Result<Accou
             let current = provider.methods.get(&account.method);
             let fits = current.is_some_and(|it| it.fields().into_iter().eq(given.keys()));
             let method = input.method.as_deref().or(fits.then_some(&*account.method));
-            let (method, fields) = fields::check(provider, method, given)?;
-            account = sealed(request, Account { method, ..account }, &fields)?;
+            let (method, secrets) = fields::check(request, provider, method, given)?;
+            account = request.sealed(Account { method, ..account }, &secrets)?;
         }
-        let view = view(request, config, &account);
-        Ok((vec![Change::PutAccount(account)], view))
+        Ok((vec![Change::PutAccount(account.clone())], (before.clone(), account)))
     };
-    request.commit(plan).await
+    let (before, account) = request.commit(plan).await?;
+    if input.fields.is_some() {
+        request.erase_grant(&before).await;
+        request.control.note_now(request.subject(&account), HealthStatus::Unknown, None).await;
+    }
+    AccountView::whole(request, &input.id).await
+}
+
+pub async fn check(request: &Request<'_>, input: ById) -> Result<AccountView> {
+    let config = request.config().await?;
+    let account = request.managed_account(&config, &input.id)?;
+    request.control.connection(request.caller, Some(&account.id), Effect::Read).check().await;
+    AccountView::whole(request, &input.id).await
 }
 
 pub async fn delete(request: &Request<'_>, input: ById) -> Result<Done> {

@@ -1,11 +1,13 @@
 //! What happens to an app's accounts when its provider changes.
 
-use edge_model::{Account, AccountId, App, Config, Link, Policy, PolicyId, Provider};
+use edge_model::{
+    Account, AccountId, App, AuthMethod, Config, Link, OAuth, Policy, PolicyId, Provider,
+};
 use edge_store::Change;
-use edge_vault::open_fields;
+use edge_vault::Secrets;
 
-use super::fields::fitting_method;
-use super::{is_linked, provider, sealed};
+use super::fields::{self, fitting_method};
+use super::{is_linked, provider};
 use crate::access::Request;
 use crate::error::Result;
 
@@ -23,18 +25,21 @@ pub fn changes(
         let account = config.accounts.get(&link.account);
         let Some(account) = account.filter(|account| account.provider != next_id) else { continue };
         let unlink = Change::DeleteLink(app.id.clone(), account.id.clone());
-        let Some(method) =
-            method(request, account, provider(config, Some(&account.provider))?, next)
-        else {
+        let secrets = request.secrets(account)?;
+        let before = provider(config, Some(&account.provider))?;
+        let is_shared =
+            config.apps.values().any(|other| other.id != app.id && is_linked(other, &account.id));
+        // A sign-in cannot be copied: its refresh token may work only once.
+        let method = method(request, (account, &secrets), before, next)
+            .filter(|_| !(is_shared && secrets.is_signed_in));
+        let Some(method) = method else {
             changes.push(unlink);
             unlinked.push(account.id.clone());
             continue;
         };
-        let fields =
-            open_fields(&request.control.credential_keys, &request.caller.workspace, account)?;
         let moved = Account { provider: next_id.clone(), method, ..account.clone() };
-        if !config.apps.values().any(|other| other.id != app.id && is_linked(other, &account.id)) {
-            changes.push(Change::PutAccount(sealed(request, moved, &fields)?));
+        if !is_shared {
+            changes.push(Change::PutAccount(request.sealed(moved, &secrets)?));
             continue;
         }
 
@@ -43,7 +48,7 @@ pub fn changes(
         let id = AccountId(random.id("acc"));
         changes.extend([
             unlink,
-            Change::PutAccount(sealed(request, Account { id: id.clone(), ..moved }, &fields)?),
+            Change::PutAccount(request.sealed(Account { id: id.clone(), ..moved }, &secrets)?),
             Change::PutLink(app.id.clone(), Link { account: id.clone(), default: link.default }),
         ]);
         let rules = config.policies.iter().filter(|it| it.account.as_ref() == Some(&account.id));
@@ -56,19 +61,32 @@ pub fn changes(
 }
 
 /// The method of `next` that the account will use. Only someone who manages an account can send
-/// its secret to a new host or in a new way.
+/// its secret to a new host or in a new way, and if that is the operator's, only an operator.
 fn method(
     request: &Request<'_>,
-    account: &Account,
+    (account, secrets): (&Account, &Secrets),
     before: &Provider,
     next: &Provider,
 ) -> Option<String> {
     let used = before.methods.get(&account.method)?;
-    let same = next.methods.iter().find(|(_, method)| *method == used).map(|(name, _)| &**name);
-    let method = if request.manages(account.scope, &account.owner) {
-        same.or_else(|| fitting_method(next, &used.fields()))
-    } else {
-        same.filter(|_| next.hosts.is_subset(&before.hosts))
+    let endpoints = |method: &AuthMethod| method.oauth.as_ref().map(OAuth::endpoints);
+    let is_same = |method: &AuthMethod| {
+        method.placements == used.placements
+            && (!secrets.is_signed_in || endpoints(method) == endpoints(used))
+    };
+    let same = next.methods.iter().find(|(_, method)| is_same(method)).map(|(name, _)| &**name);
+    let has_pointers =
+        secrets.grant_has_pointers || fields::pointers(&secrets.fields).next().is_some();
+    // A token that a server's own challenge led to was issued for that server alone.
+    let is_for_one_server =
+        secrets.is_signed_in && used.oauth.as_ref().is_some_and(OAuth::is_discovered);
+    let may_redirect = request.manages(account.scope, &account.owner)
+        && (request.may_point() || !has_pointers)
+        && !is_for_one_server;
+    let method = match (may_redirect, secrets.is_signed_in) {
+        (true, false) => same.or_else(|| fitting_method(next, &used.fields())),
+        (true, true) => same,
+        (false, _) => same.filter(|_| next.hosts.is_subset(&before.hosts)),
     };
     method.map(str::to_owned)
 }

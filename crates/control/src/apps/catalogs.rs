@@ -63,7 +63,7 @@ pub async fn read(
         text: None,
         listing: None,
         options,
-        account: revise::credential(request, &config, account),
+        account: Some(account.id.clone()),
     };
     let work = async {
         let record = read::as_account(request, reading).await?.record;

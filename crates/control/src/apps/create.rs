@@ -14,6 +14,7 @@ use super::locator::{Locator, without_query};
 use super::options::{self, Auth};
 use super::read::{self, Built, Reading, SourceInput};
 use crate::access::Request;
+use crate::accounts::oauth::clients;
 use crate::error::Result;
 use crate::{ApiError, names};
 
@@ -60,6 +61,7 @@ pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedAp
         methods: auth.as_ref().map(Auth::methods).transpose()?,
         ..SourceOptions::default()
     };
+    let client = Auth::client(auth.as_ref(), request)?;
     let kind = source.kind()?;
     let locator = Locator::revised(request, None, source.url.as_deref(), source.headers.take())?;
     check_free(&*request.config().await?, &slug)?;
@@ -91,11 +93,15 @@ pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedAp
             links: Vec::new(),
             catalogs: Default::default(),
         };
-        let changes = vec![
+        let mut changes = vec![
             Change::AddProvider(summary.provider.clone()),
             Change::AddApp(Box::new(app.clone()), source),
             Change::AddVersion(id.clone(), Box::new(record)),
         ];
+        if let Some(client) = client {
+            changes
+                .push(clients::supply(request, (&app, &summary.provider), None, client).await?.0);
+        }
         request
             .commit(async |config| check_free(config, &slug).map(|()| (changes.clone(), ())))
             .await?;

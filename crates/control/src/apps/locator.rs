@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use edge_egress::Client;
-use edge_model::{AppId, AuthMethod, Credential, Effect, Placement};
+use edge_model::{AccountId, AppId, AuthMethod, Credential, Effect, Placement, ToolError};
 use edge_ports::{Fault, Http, HttpError, HttpRequest, HttpResponse, async_trait};
 use edge_store::AppSource;
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::options;
-use crate::ApiError;
 use crate::access::Request;
 use crate::accounts::fields::sendable;
 use crate::error::Result;
+use crate::{ApiError, Connection};
 
 pub type Headers = BTreeMap<String, String>;
 
@@ -126,33 +126,56 @@ impl Locator {
     }
 }
 
-/// Reads a source with a credential, and with its locator's plain headers.
-pub struct SourceClient {
-    client: Client,
+/// Whose credentials read a source.
+pub enum Identity {
+    /// Its locator's.
+    Own(Credential),
+    Account(AccountId),
+}
+
+/// Reads a source as someone, and with its locator's plain headers.
+pub struct SourceClient<'a> {
+    own: Option<Client>,
+    connection: Connection<'a>,
     headers: HeaderMap,
 }
 
-impl SourceClient {
+impl<'a> SourceClient<'a> {
     pub fn new(
-        request: &Request<'_>,
+        request: &Request<'a>,
         locator: Option<&Locator>,
-        credential: Option<Credential>,
+        identity: Option<Identity>,
     ) -> Self {
         let headers = (locator.iter().flat_map(|locator| &locator.headers))
             .filter(|(name, _)| is_plain(name))
             .filter_map(|(name, value)| {
                 Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?))
             });
-        let client = request.control.egress.client(credential, Effect::Read);
-        Self { client, headers: headers.collect() }
+        let control = request.control;
+        let (own, account) = match identity {
+            Some(Identity::Own(own)) => {
+                (Some(control.egress.client(Some(own), Effect::Read)), None)
+            }
+            Some(Identity::Account(account)) => (None, Some(account)),
+            None => (None, None),
+        };
+        let connection = control.connection(request.caller, account.as_ref(), Effect::Read);
+        Self { own, connection, headers: headers.collect() }
+    }
+
+    pub fn explain(&self, error: ToolError) -> ToolError {
+        self.connection.explain(error)
     }
 }
 
 #[async_trait(?Send)]
-impl Http for SourceClient {
+impl Http for SourceClient<'_> {
     async fn send(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
         request.headers.extend(self.headers.clone());
-        self.client.send(request).await
+        match &self.own {
+            Some(own) => own.send(request).await,
+            None => self.connection.send(request).await,
+        }
     }
 }
 

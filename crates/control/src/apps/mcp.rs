@@ -4,9 +4,10 @@ use edge_import::{ImportError, Imported};
 use edge_mcp_client::{Listing, Reader, Upstream};
 use edge_model::limits::UPSTREAM_TIMEOUT;
 use edge_model::{SourceKind, SourceOptions, SourceReader};
-use edge_ports::{Http, Part, PartKind, VersionRef};
+use edge_ports::{Part, PartKind, VersionRef};
 use url::Url;
 
+use super::locator::SourceClient;
 use crate::Control;
 
 pub const NO_STDIO: &str = "An MCP server that is started by a command (stdio) cannot run here: \
@@ -16,11 +17,15 @@ pub const NO_STDIO: &str = "An MCP server that is started by a command (stdio) c
 /// A listing is retained whole, as the first piece of its version's source.
 const PIECE: &str = "0";
 
-pub async fn list(control: &Control, url: Url, http: &dyn Http) -> Result<Listing, ImportError> {
+pub async fn list(
+    control: &Control,
+    url: Url,
+    http: &SourceClient<'_>,
+) -> Result<Listing, ImportError> {
     let upstream = Upstream::new(url, control.clock.clone(), &*control.random, UPSTREAM_TIMEOUT);
     let listing = upstream.list(http).await;
     upstream.close(http).await;
-    listing.map_err(|error| match error.status {
+    listing.map_err(|error| http.explain(error)).map_err(|error| match error.status {
         Some(401 | 403) => ImportError::NeedsCredentials(error.message),
         _ => ImportError::Unreachable(error.message),
     })

@@ -4,6 +4,7 @@ mod catalogs;
 pub mod create;
 mod locator;
 mod mcp;
+mod oauth;
 mod options;
 mod read;
 pub mod review;
@@ -13,8 +14,8 @@ pub mod versions;
 use std::collections::{BTreeMap, BTreeSet};
 
 use edge_model::{
-    AccountId, App, Config, Millis, Page, Placement, Provider, ProviderId, Scope, SourceKind,
-    VersionId,
+    AccountId, App, Config, Millis, OAuth, Page, Placement, Provider, ProviderId, Scope,
+    SourceKind, VersionId,
 };
 use edge_policy::Pattern;
 use edge_store::{AppRecord, Change, Leftover};
@@ -73,6 +74,8 @@ struct MethodView {
     /// What an account must supply.
     fields: Vec<String>,
     placements: Vec<Placement>,
+    /// Unless it is null, `accounts.connect` can sign in for the bearer token.
+    oauth: Option<OAuth>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -87,7 +90,8 @@ impl ProviderView {
     fn of(provider: &Provider) -> Result<Self> {
         let methods = provider.methods.iter().map(|(name, method)| {
             let fields = method.fields().into_iter().map(str::to_owned).collect();
-            (name.clone(), MethodView { fields, placements: method.placements.clone() })
+            let (placements, oauth) = (method.placements.clone(), method.oauth.clone());
+            (name.clone(), MethodView { fields, placements, oauth })
         });
         Ok(Self { id: provider.id()?, hosts: provider.hosts.clone(), methods: methods.collect() })
     }

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use edge_egress::is_reserved_header;
 use edge_model::{AuthMethod, Placement};
+use edge_oauth_client::Client;
 use http::HeaderName;
 use http::header::AUTHORIZATION;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+use super::oauth::OAuthInput;
+use crate::access::Request;
 use crate::error::Result;
-use crate::{ApiError, ErrorCode, names};
+use crate::{ApiError, names};
 
 const LONGEST_URL: usize = 8 * 1024;
 const MOST_HEADERS: usize = 16;
@@ -24,21 +27,12 @@ const MOST_HEADERS: usize = 16;
 pub enum Auth {
     None {},
     Bearer {},
-    Header {
-        name: String,
-    },
-    Headers {
-        names: Vec<String>,
-    },
-    Query {
-        name: String,
-    },
-    Cookie {
-        name: String,
-    },
+    Header { name: String },
+    Headers { names: Vec<String> },
+    Query { name: String },
+    Cookie { name: String },
     Basic {},
-    #[schemars(skip)]
-    Oauth2(serde::de::IgnoredAny),
+    Oauth2(Box<OAuthInput>),
 }
 
 impl Auth {
@@ -62,15 +56,17 @@ impl Auth {
                 token("auth.name", name)?;
                 ("cookie", vec![Placement::Cookie { name: name.clone(), field }])
             }
-            Self::Oauth2(_) => {
-                return Err(ApiError::new(
-                    ErrorCode::Unsupported,
-                    "This release cannot sign in with OAuth. Use `{\"type\": \"bearer\"}` and an \
-                     access token.",
-                ));
-            }
+            Self::Oauth2(input) => return input.declared().map(AuthMethod::signing_in),
         };
         Ok([(name.to_owned(), AuthMethod::of(placements))].into())
+    }
+
+    /// The OAuth client that came with it, which is no part of the provider.
+    pub fn client(auth: Option<&Self>, request: &Request<'_>) -> Result<Option<Client>> {
+        match auth {
+            Some(Self::Oauth2(input)) => input.client(request),
+            _ => Ok(None),
+        }
     }
 }
 

@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use edge_import::{ImportError, Imported, Importer, Source, Text};
 use edge_mcp_client::Listing;
 use edge_model::{
-    Credential, Effect, Provider, Report, SourceKind, SourceOptions, SourceSummary, Warning,
-    canonical_digest, sha256_hex,
+    AccountId, AuthMethod, Effect, Provider, Report, SourceKind, SourceOptions, SourceSummary,
+    Warning, canonical_digest, sha256_hex,
 };
 use edge_ports::{Fault, PartKind, VersionRef};
 use edge_store::{HeldTools, Leftover, Review, VersionRecord};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use url::Url;
 
-use super::locator::{Headers, Locator, SourceClient};
+use super::locator::{Headers, Identity, Locator, SourceClient};
 use super::{mcp, options};
 use crate::access::Request;
 use crate::error::Result;
@@ -100,7 +101,7 @@ pub struct Reading<'a> {
     pub listing: Option<Listing>,
     pub options: SourceOptions,
     /// An account of the app, for a source that has no credentials of its own.
-    pub account: Option<Credential>,
+    pub account: Option<AccountId>,
 }
 
 pub struct Built {
@@ -137,13 +138,10 @@ pub async fn read(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Bui
     let read = read_as_given(request, &mut reading).await;
     let is_mcp = match &read {
         Err(ImportError::McpServer) => true,
-        // A locked server does not say what it is, but its address may.
-        Err(ImportError::NeedsCredentials(_)) => reading.locator.as_ref().is_some_and(|locator| {
-            matches!(
-                locator.url().path().trim_end_matches('/').rsplit('/').next(),
-                Some("mcp" | "sse")
-            )
-        }),
+        Err(ImportError::NeedsCredentials(_)) if reading.kind.is_none() => match &reading.locator {
+            Some(locator) => is_locked_mcp_server(request, &locator.url()).await,
+            None => false,
+        },
         _ => false,
     };
     if is_mcp && reading.kind.is_none() {
@@ -154,9 +152,16 @@ pub async fn read(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Bui
     built(request, reading, read).await
 }
 
+/// A locked server does not say what it is, but its address or its challenge may.
+async fn is_locked_mcp_server(request: &Request<'_>, url: &Url) -> bool {
+    matches!(url.path().trim_end_matches('/').rsplit('/').next(), Some("mcp" | "sse"))
+        || (request.control.oauth_client().probe(url, false).await)
+            .is_ok_and(|challenge| challenge.resource_metadata.is_some())
+}
+
 /// Reads with the account, and in no other way.
 pub async fn as_account(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Built> {
-    let account = reading.account.take();
+    let account = reading.account.take().map(Identity::Account);
     let imported = import(request, &mut reading, account).await;
     built(request, reading, imported.map(Some)).await
 }
@@ -168,25 +173,27 @@ async fn read_as_given(
 ) -> Result<Option<Imported>, ImportError> {
     let is_endpoint = matches!(reading.kind, Some(SourceKind::Graphql | SourceKind::Mcp));
     // An endpoint shows more to an account. A document is mostly public, so it gets one last.
-    let (first, second) =
-        match (reading.locator.as_ref().and_then(Locator::credential), &reading.account) {
-            (Some(own), _) => (Some(own), None),
-            (None, None) => (None, None),
-            // An MCP server that refuses the account would show strangers another catalog.
-            (None, Some(account)) if reading.kind == Some(SourceKind::Mcp) => {
-                (Some(account.clone()), None)
-            }
-            (None, Some(account)) if is_endpoint => (Some(account.clone()), Some(None)),
-            (None, Some(account)) => (None, Some(Some(account.clone()))),
-        };
+    let account = reading.account.clone().map(Identity::Account);
+    let (first, second) = match (reading.locator.as_ref().and_then(Locator::credential), account) {
+        (Some(own), _) => (Some(Identity::Own(own)), None),
+        (None, None) => (None, None),
+        // An MCP server that refuses the account would show strangers another catalog.
+        (None, Some(account)) if reading.kind == Some(SourceKind::Mcp) => (Some(account), None),
+        (None, Some(account)) if is_endpoint => (Some(account), Some(None)),
+        (None, Some(account)) => (None, Some(Some(account))),
+    };
     let may_wait = is_endpoint && first.is_none() && reading.text.is_none();
     let second = second.filter(|_| reading.text.is_none());
 
     let mut imported = import(request, reading, first).await;
-    if let (Err(ImportError::NeedsCredentials(_) | ImportError::Unreachable(_)), Some(credential)) =
+    if let (Err(ImportError::NeedsCredentials(_) | ImportError::Unreachable(_)), Some(identity)) =
         (&imported, second)
     {
-        imported = import(request, reading, credential).await.or(imported);
+        imported = import(request, reading, identity).await.or(imported);
+    }
+    let is_locked = may_wait && matches!(imported, Err(ImportError::NeedsCredentials(_)));
+    if is_locked && reading.kind == Some(SourceKind::Mcp) {
+        reading.options.methods.get_or_insert_with(AuthMethod::discovered);
     }
     match imported {
         Err(ImportError::NeedsCredentials(_))
@@ -236,9 +243,9 @@ async fn built(
 async fn import(
     request: &Request<'_>,
     reading: &mut Reading<'_>,
-    credential: Option<Credential>,
+    identity: Option<Identity>,
 ) -> Result<Imported, ImportError> {
-    let http = SourceClient::new(request, reading.locator.as_ref(), credential);
+    let http = SourceClient::new(request, reading.locator.as_ref(), identity);
     match reading.kind {
         Some(SourceKind::Builtin) => Err(Fault::new("the built-in app has no source").into()),
         Some(SourceKind::Mcp) => {

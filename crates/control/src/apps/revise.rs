@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 
 use edge_catalog::{Drift, drift};
 use edge_model::{
-    Account, AccountId, App, Config, Credential, Provider, Report, Scope, SourceKind,
-    SourceOptions, VersionId,
+    Account, AccountId, App, Config, Provider, Report, Scope, SourceKind, SourceOptions, VersionId,
 };
 use edge_ports::VersionRef;
 use edge_store::{Change, HeldTools, Leftover, Review, VersionRecord};
-use edge_vault::open_credential;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +17,7 @@ use super::read::{self, Built, Reading, SourceInput};
 use super::versions::{History, as_of};
 use super::{AppView, catalogs, mcp, review};
 use crate::access::Request;
+use crate::accounts::oauth::clients;
 use crate::error::Result;
 use crate::input::{BySlug, given};
 use crate::{ApiError, ErrorCode, accounts, names};
@@ -132,6 +131,7 @@ pub async fn update(request: &Request<'_>, input: UpdateApp) -> Result<UpdatedAp
     if let Some(base_url) = input.base_url {
         options.base_url = base_url.as_deref().map(options::base_url).transpose()?;
     }
+    let client = Auth::client(input.auth.as_ref().and_then(Option::as_ref), request)?;
     if let Some(auth) = input.auth {
         options.methods = auth.as_ref().map(Auth::methods).transpose()?;
     }
@@ -140,6 +140,9 @@ pub async fn update(request: &Request<'_>, input: UpdateApp) -> Result<UpdatedAp
     if options != before {
         let cause = Cause::Update(options);
         unlinked = revise(request, &config, app, SourceInput::default(), cause).await?.unlinked;
+    }
+    if let Some(client) = client {
+        clients::replace(request, &input.slug, None, client).await?;
     }
     if let Some(title) = title {
         let change = Change::SetTitle(app.id.clone(), title);
@@ -197,7 +200,7 @@ async fn revise(
         text,
         listing,
         options: SourceOptions { known_paths, ..options },
-        account: reader.and_then(|account| credential(request, config, account)),
+        account: reader.map(|account| account.id.clone()),
     };
     let work = async {
         let built = read::read(request, reading).await?;
@@ -350,16 +353,6 @@ fn reader<'c>(
         .filter(|_| provider.hosts.contains(&origin))
         .min_by_key(|(link, account)| (account.scope == Scope::User, !link.default))?;
     Some(account)
-}
-
-pub(super) fn credential(
-    request: &Request<'_>,
-    config: &Config,
-    account: &Account,
-) -> Option<Credential> {
-    let provider = config.providers.get(&account.provider)?;
-    let keys = &request.control.credential_keys;
-    open_credential(keys, &request.caller.workspace, account, provider).ok()
 }
 
 pub(super) fn leftovers(changes: &[Change]) -> Vec<Leftover> {

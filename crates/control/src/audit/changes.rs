@@ -71,6 +71,10 @@ fn note(config: &Config, change: &Change) -> Option<Note> {
             of_account(account, None, if is_new { "account.added" } else { "account.updated" })
         }
         Change::DeleteAccount(id) => of_account(config.accounts.get(id)?, None, "account.deleted"),
+        Change::SetAppClient(id, sealed) => {
+            let what = if sealed.is_some() { "oauth_client.set" } else { "oauth_client.deleted" };
+            of_app(app(id)?, json!({ "type": what }))
+        }
         Change::PutLink(id, link) => {
             let what = if link.default { "account.linked_as_default" } else { "account.linked" };
             match config.accounts.get(&link.account) {

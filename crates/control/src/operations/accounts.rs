@@ -1,6 +1,7 @@
 //! Operations on accounts.
 
-use crate::accounts::links;
+use crate::accounts::oauth::clients;
+use crate::accounts::{links, oauth};
 use crate::operation::handler;
 use crate::{Operation, accounts};
 
@@ -10,11 +11,28 @@ pub static OPERATIONS: &[Operation] = &[
     operation!("accounts.create", POST "/accounts", "Connect an account to an app", accounts::create,
         description: "As a tool it takes no credentials, and returns a link at which a person enters them.",
         tool: Some(handler!(accounts::hand_off))),
-    operation!("accounts.get", GET "/accounts/{id}", "Show an account, without its credentials", accounts::get),
+    operation!("accounts.connect", POST "/accounts/connect", "Sign in to a service with OAuth, for a new account", oauth::connect,
+        description: "For an authorization code it answers with the address that the person goes to, \
+            and the account is made when they come back. The other grants make it at once.",
+        tool: None),
+    operation!("accounts.reconnect", POST "/accounts/{id}/reconnect", "Sign in again for an account, perhaps with more scopes", oauth::reconnect,
+        description: "The account keeps working as it is until the new sign-in succeeds.",
+        tool: None),
+    operation!("accounts.check", POST "/accounts/{id}/check", "Renew an account's token and read its pointers now", accounts::check,
+        description: "What comes of it is in `health`."),
+    operation!("accounts.get", GET "/accounts/{id}", "Show an account and its health, without its credentials", accounts::get),
     operation!("accounts.update", PATCH "/accounts/{id}", "Rename an account, or replace its credentials", accounts::update,
         description: "Only a person can replace credentials."),
     operation!("accounts.delete", DELETE "/accounts/{id}", "Delete an account and the rules that name it", accounts::delete),
     operation!("accounts.link", PUT "/apps/{slug}/accounts/{id}", "Link an account to an app, or make it the app's default", links::link,
         description: "The app and the account must have the same provider."),
     operation!("accounts.unlink", DELETE "/apps/{slug}/accounts/{id}", "Unlink an account from an app", links::unlink),
+    operation!("oauth.get", GET "/apps/{slug}/oauth", "Find out where and with which client an app's accounts sign in", clients::show,
+        tool: None),
+    operation!("oauth.setClient", PUT "/apps/{slug}/oauth/client", "Supply the OAuth client for an app's accounts", clients::set,
+        description: "Accounts that signed in with the same client get its new secret.",
+        tool: None),
+    operation!("oauth.deleteClient", DELETE "/apps/{slug}/oauth/client", "Forget an app's OAuth client", clients::delete,
+        description: "Accounts that signed in with it keep working.",
+        tool: None),
 ];

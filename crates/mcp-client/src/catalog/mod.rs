@@ -9,8 +9,8 @@ use std::collections::{BTreeSet, VecDeque};
 use edge_mcp_wire::Object;
 use edge_mcp_wire::headers::Mirrored;
 use edge_model::{
-    DEFINITION_PREFIX, Effect, Provider, Report, Skipped, SourceItem, SourceOptions, SourceReader,
-    SourceSummary, Tool, Warning,
+    AuthMethod, DEFINITION_PREFIX, Effect, Provider, Report, Skipped, SourceItem, SourceOptions,
+    SourceReader, SourceSummary, Tool, Warning,
 };
 use edge_payload::one_line;
 use serde_json::value::RawValue;
@@ -46,11 +46,11 @@ impl Reader {
         let tools = names.into_iter().zip(paths).zip(definitions);
         let tools: Vec<_> = tools.map(|((name, path), json)| (name, path, json)).collect();
 
-        let methods = options.methods.clone().unwrap_or_default();
+        let methods = options.methods.clone().unwrap_or_else(AuthMethod::discovered);
         let summary = SourceSummary {
             title: listing.title.unwrap_or_else(|| url.host_str().unwrap_or_default().to_owned()),
             base_url: Some(url.to_string()),
-            needs_account: !methods.is_empty(),
+            needs_account: options.methods.is_some() && !methods.is_empty(),
             provider: Provider { methods, hosts: [url.origin().ascii_serialization()].into() },
             report,
         };

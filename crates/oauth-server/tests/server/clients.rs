@@ -30,6 +30,10 @@ impl Http for Site {
 
 #[async_trait(?Send)]
 impl Signatures for Site {
+    async fn generate(&self) -> Option<(Vec<u8>, Value)> {
+        None
+    }
+
     async fn verify(&self, _: Algorithm, key: &Value, _: &[u8], signature: &[u8]) -> bool {
         key["n"].as_str().unwrap().as_bytes() == signature
     }

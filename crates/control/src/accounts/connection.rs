@@ -1,0 +1,311 @@
+//! The one way to send as an account: it opens the secrets, reads pointers, gets the OAuth token,
+//! renews that after a 401, and keeps the account's health.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use edge_model::{
+    Account, AccountId, Caller, Credential, Effect, Placement, ToolError, ToolErrorCode,
+};
+use edge_oauth_client::{Challenge, OAuthError, Token, scope_list};
+use edge_ports::{Fault, Http, HttpError, HttpRequest, HttpResponse, async_trait};
+use edge_store::{HealthStatus, Observation};
+use edge_vault::Secrets;
+use futures::lock::Mutex;
+
+use super::fields;
+use super::health::Subject;
+use super::trouble::Trouble;
+use crate::Control;
+
+const INSUFFICIENT_SCOPE: &str = "insufficient_scope";
+
+/// For one call or one import. Nothing is opened until something is sent. Clones share that.
+#[derive(Clone)]
+pub struct Connection<'a> {
+    control: &'a Control,
+    caller: &'a Caller,
+    id: Option<AccountId>,
+    effect: Effect,
+    open_ended: bool,
+    state: Rc<State>,
+}
+
+#[derive(Default)]
+struct State {
+    opened: OnceCell<Opened>,
+    /// With its pointers read, which happens once.
+    resolved: Mutex<Option<Credential>>,
+    /// The scopes of the last token sent.
+    scopes: RefCell<Vec<String>>,
+    trouble: RefCell<Option<Trouble>>,
+}
+
+struct Opened {
+    account: Account,
+    /// As it is stored: with pointers, and without the token of a sign-in.
+    credential: Result<Credential, Trouble>,
+    is_signed_in: bool,
+}
+
+impl Control {
+    /// The caller must have been found to reach the account. With none, requests go as they are.
+    pub fn connection<'a>(
+        &'a self,
+        caller: &'a Caller,
+        account: Option<&AccountId>,
+        effect: Effect,
+    ) -> Connection<'a> {
+        let (id, state) = (account.cloned(), Rc::default());
+        Connection { control: self, caller, id, effect, open_ended: false, state }
+    }
+}
+
+impl Connection<'_> {
+    /// For event streams: the deadline covers the headers only.
+    pub fn open_ended(self) -> Self {
+        Self { open_ended: true, ..self }
+    }
+
+    /// Fails if the account is signed out, so that nobody is asked to approve a call in vain.
+    pub async fn ready(&self) -> Result<(), ToolError> {
+        let refused = |why| ToolError::new(ToolErrorCode::ConnectionRejected, why);
+        let Some(opened) = self.open().await.map_err(refused)?.filter(|it| it.is_signed_in) else {
+            return Ok(());
+        };
+        match self.token(opened, None).await {
+            Ok(_) => Ok(()),
+            Err(trouble) => Err(self.fail(opened, trouble).await),
+        }
+    }
+
+    /// An error of a request that went through here, in terms of the account if that is its cause.
+    pub fn explain(&self, error: ToolError) -> ToolError {
+        let Some(opened) = self.state.opened.get() else { return error };
+        let in_body = error.details.as_ref().and_then(|body| body.get("error"));
+        let trouble = self.state.trouble.borrow().clone().or_else(|| {
+            in_body.filter(|code| *code == INSUFFICIENT_SCOPE).map(|_| self.underscoped(&[]))
+        });
+        match trouble.filter(|trouble| trouble.accounts_for(error.status)) {
+            Some(trouble) => trouble.error(self.subject(opened), error.status.map(|_| error)),
+            None => error,
+        }
+    }
+
+    /// Reads the pointers and renews the token now, and records what came of that.
+    pub(super) async fn check(&self) {
+        let Ok(Some(opened)) = self.open().await else { return };
+        let subject = self.subject(opened);
+        let checked = async {
+            self.credential(opened).await?;
+            if opened.is_signed_in {
+                let renewed = self.control.accounts.grants.renew(&subject.reference()).await;
+                self.keep(opened, renewed)?;
+            }
+            Ok::<_, Trouble>(())
+        };
+        let Observation { status, message, .. } = match checked.await {
+            Err(trouble) => trouble.observation(),
+            Ok(()) if opened.is_signed_in => {
+                Observation { status: HealthStatus::Ok, message: None, is_use: false }
+            }
+            // Only the service can say whether it takes them.
+            Ok(()) => Observation { status: HealthStatus::Unknown, message: None, is_use: false },
+        };
+        self.control.note_now(subject, status, message).await;
+    }
+
+    fn subject<'s>(&'s self, opened: &'s Opened) -> Subject<'s> {
+        let Caller { workspace, origin, .. } = self.caller;
+        Subject { workspace, origin, account: &opened.account }
+    }
+
+    fn own_fault(&self, fault: &Fault) -> String {
+        (self.control.accounts.report)(fault);
+        "The account could not be opened. The installation's log has the cause.".to_owned()
+    }
+
+    async fn open(&self) -> Result<Option<&Opened>, String> {
+        let (Some(id), None) = (&self.id, self.state.opened.get()) else {
+            return Ok(self.state.opened.get());
+        };
+        let config = self.control.config(self.caller).await.map_err(|it| self.own_fault(&it))?;
+        let account = config.accounts.get(id).ok_or("The account was removed.")?.clone();
+        let secrets =
+            Secrets::open(&self.control.credential_keys, &self.caller.workspace, &account);
+        let is_signed_in = secrets.as_ref().is_ok_and(|it| it.is_signed_in);
+        let credential = secrets.map_err(|cause| cause.to_string()).and_then(|secrets| {
+            // The secrets are sealed to the provider's id, and this ties the id to the hosts.
+            let provider = (config.providers.get(&account.provider))
+                .filter(|provider| provider.id().is_ok_and(|id| id == account.provider))
+                .ok_or("its provider is missing or damaged")?;
+            let method = provider.methods.get(&account.method).ok_or("its method is unknown")?;
+            Ok(Credential {
+                method: method.clone(),
+                hosts: provider.hosts.clone(),
+                fields: secrets.fields,
+            })
+        });
+        let credential = credential.map_err(|cause| Trouble::Unreadable {
+            why: format!("It cannot be opened: {cause}."),
+            is_passing: false,
+        });
+        Ok(Some(self.state.opened.get_or_init(|| Opened { account, credential, is_signed_in })))
+    }
+
+    async fn credential(&self, opened: &Opened) -> Result<Credential, Trouble> {
+        let mut resolved = self.state.resolved.lock().await;
+        if let Some(credential) = &*resolved {
+            return Ok(credential.clone());
+        }
+        let credential =
+            fields::resolve(&self.control.pointers(), opened.credential.clone()?).await?;
+        Ok(resolved.insert(credential).clone())
+    }
+
+    async fn token(&self, opened: &Opened, rejected: Option<&Token>) -> Result<Token, Trouble> {
+        let (accounts, now) = (&self.control.accounts, self.control.clock.now());
+        let cached = accounts.cache.with(&opened.account, |it| it.token.clone());
+        if let Some(token) = cached.filter(|token| token.is_fresh(now) && rejected.is_none()) {
+            return Ok(token);
+        }
+        self.keep(opened, accounts.grants.token(&self.subject(opened).reference(), rejected).await)
+    }
+
+    /// Caches what the Account object answered.
+    fn keep(
+        &self,
+        opened: &Opened,
+        answer: Result<Result<Token, OAuthError>, Fault>,
+    ) -> Result<Token, Trouble> {
+        let token = answer.unwrap_or_else(|it| Err(OAuthError::Unavailable(self.own_fault(&it))));
+        self.control.accounts.cache.with(&opened.account, |it| it.token = token.clone().ok());
+        token.map_err(Trouble::NoToken)
+    }
+
+    fn underscoped(&self, lacking: &[String]) -> Trouble {
+        let own = self.state.scopes.borrow();
+        Trouble::Underscoped(scope_list(own.iter().chain(lacking).map(String::as_str)))
+    }
+
+    async fn fail(&self, opened: &Opened, trouble: Trouble) -> ToolError {
+        let subject = self.subject(opened);
+        self.control.note(subject, trouble.observation()).await;
+        self.state.trouble.borrow_mut().insert(trouble).error(subject, None)
+    }
+
+    async fn transmit(
+        &self,
+        credential: Option<Credential>,
+        request: HttpRequest,
+    ) -> Result<HttpResponse, HttpError> {
+        let client = self.control.egress.client(credential, self.effect);
+        if self.open_ended { client.open_ended() } else { client }.send(request).await
+    }
+
+    /// One request with one token.
+    async fn present(
+        &self,
+        opened: &Opened,
+        mut credential: Credential,
+        token: &Token,
+        mut request: HttpRequest,
+    ) -> Result<HttpResponse, HttpError> {
+        let cache = &self.control.accounts.cache;
+        let field = credential.method.token_field().unwrap_or_default().to_owned();
+        let mut value = token.value.expose().to_owned();
+        if let Some(key) = &token.proof_key {
+            let nonce = cache.with(&opened.account, |it| it.nonce.clone());
+            let context = self.control.oauth_client();
+            (context.prove(key, &mut request, Some(&token.value), nonce.as_deref()).await)
+                .map_err(|error| HttpError::Refused(error.to_string()))?;
+            let placements = &mut credential.method.placements;
+            placements.retain(|placement| !matches!(placement, Placement::Bearer { .. }));
+            placements
+                .push(Placement::Header { name: "Authorization".into(), field: field.clone() });
+            value = format!("DPoP {value}");
+        }
+        credential.fields.insert(field, value.into());
+        self.state.scopes.replace(token.scopes.clone());
+        let response = self.transmit(Some(credential), request).await?;
+        if let Some(nonce) = response.header("dpop-nonce") {
+            cache.with(&opened.account, |it| it.nonce = Some(nonce.to_owned()));
+        }
+        Ok(response)
+    }
+
+    /// A 401 says that the request was not carried out, so even a write may be sent again: once
+    /// with the nonce that a resource asks for, and once with a new token.
+    async fn send_signed_in(
+        &self,
+        opened: &Opened,
+        credential: &Credential,
+        request: HttpRequest,
+    ) -> Result<Result<HttpResponse, HttpError>, Trouble> {
+        let mut token = self.token(opened, None).await?;
+        let (mut may_use_nonce, mut may_renew) = (token.proof_key.is_some(), true);
+        loop {
+            let sent = self.present(opened, credential.clone(), &token, request.clone()).await;
+            let challenge = match &sent {
+                Ok(it) if it.status == 401 && saw(credential, it) => Challenge::of(&it.headers),
+                _ => return Ok(sent),
+            };
+            if challenge.is("use_dpop_nonce") && std::mem::take(&mut may_use_nonce) {
+                continue;
+            }
+            if challenge.is(INSUFFICIENT_SCOPE) || !std::mem::take(&mut may_renew) {
+                return Ok(sent);
+            }
+            drop(sent);
+            token = self.token(opened, Some(&token)).await?;
+        }
+    }
+
+    async fn judge(&self, opened: &Opened, response: &HttpResponse) {
+        let challenge = Challenge::of(&response.headers);
+        let trouble = match response.status {
+            401 | 403 if challenge.is(INSUFFICIENT_SCOPE) => self.underscoped(&challenge.scopes),
+            401 => Trouble::Rejected { is_signed_in: opened.is_signed_in },
+            // The service may not have looked at the credentials.
+            500.. => return,
+            _ => {
+                let seen = Observation { status: HealthStatus::Ok, message: None, is_use: true };
+                return self.control.note(self.subject(opened), seen).await;
+            }
+        };
+        self.fail(opened, trouble).await;
+    }
+}
+
+/// After a redirect to another host, the answer says nothing about the credentials.
+fn saw(credential: &Credential, response: &HttpResponse) -> bool {
+    credential.hosts.contains(&response.url.origin().ascii_serialization())
+}
+
+#[async_trait(?Send)]
+impl Http for Connection<'_> {
+    async fn send(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        let Some(opened) = self.open().await.map_err(HttpError::Refused)? else {
+            return self.transmit(None, request).await;
+        };
+        self.state.trouble.take();
+        let attempt = async {
+            let credential = self.credential(opened).await?;
+            let sent = if opened.is_signed_in {
+                self.send_signed_in(opened, &credential, request).await?
+            } else {
+                let declared = credential.method.oauth.as_ref().map(|oauth| oauth.scopes.clone());
+                self.state.scopes.replace(declared.unwrap_or_default());
+                self.transmit(Some(credential.clone()), request).await
+            };
+            if let Some(response) = sent.as_ref().ok().filter(|it| saw(&credential, it)) {
+                self.judge(opened, response).await;
+            }
+            Ok(sent)
+        };
+        match attempt.await {
+            Ok(sent) => sent,
+            Err(trouble) => Err(HttpError::Refused(self.fail(opened, trouble).await.message)),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! An account's health and last use, which calls report without each paying for a write.
+
+use edge_model::feed::{Announcement, Audience, Notice};
+use edge_model::{Account, Millis, WorkspaceId, sha256_hex};
+use edge_oauth_client::AccountRef;
+use edge_ports::Fault;
+use edge_store::{HealthStatus, Observation};
+use edge_vault::Secrets;
+
+use super::pages;
+use crate::Control;
+
+const WINDOW: Millis = 5 * 60 * 1000;
+/// A service may answer 401 to some operations only.
+const WRITES_PER_WINDOW: u32 = 6;
+const DAY: Millis = 24 * 60 * 60 * 1000;
+
+/// What one isolate has written about one account.
+#[derive(Default)]
+pub struct Pace {
+    last: Option<(HealthStatus, bool)>,
+    window_end: Millis,
+    writes: u32,
+}
+
+impl Pace {
+    /// News is written at once. The same again waits for the next window.
+    fn admits(&mut self, seen: &Observation, now: Millis) -> bool {
+        if now >= self.window_end {
+            *self = Self { window_end: now + WINDOW, ..Self::default() };
+        }
+        let news = Some((seen.status, seen.is_use));
+        if self.last == news || self.writes >= WRITES_PER_WINDOW {
+            return false;
+        }
+        (self.last, self.writes) = (news, self.writes + 1);
+        true
+    }
+}
+
+/// An account, and where its installation is, for links.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub workspace: &'a WorkspaceId,
+    pub origin: &'a str,
+    pub account: &'a Account,
+}
+
+impl Subject<'_> {
+    pub fn reference(&self) -> AccountRef {
+        AccountRef { workspace: self.workspace.clone(), account: self.account.id.clone() }
+    }
+}
+
+impl Control {
+    /// What a call has seen. A failure to record it must not cost the call its answer.
+    pub(super) async fn note(&self, subject: Subject<'_>, seen: Observation) {
+        let now = self.clock.now();
+        if self.accounts.cache.with(subject.account, |it| it.pace.admits(&seen, now))
+            && let Err(fault) = self.record_health(subject, seen).await
+        {
+            (self.accounts.report)(&fault);
+        }
+    }
+
+    /// What a person's action has shown, which the next call's report must not wait behind.
+    pub(super) async fn note_now(
+        &self,
+        subject: Subject<'_>,
+        status: HealthStatus,
+        message: Option<String>,
+    ) {
+        self.accounts.cache.with(subject.account, |it| it.pace = Pace::default());
+        self.note(subject, Observation { status, message, is_use: false }).await;
+    }
+
+    async fn record_health(&self, subject: Subject<'_>, seen: Observation) -> Result<(), Fault> {
+        let (Subject { workspace, account, .. }, now) = (subject, self.clock.now());
+        let Some(since) = self.store.observe(workspace, account, &seen, now).await? else {
+            return Ok(());
+        };
+        let audience = Audience::of(account.scope, &account.owner);
+        if since == now {
+            self.changed(workspace, audience.clone(), "accounts.health").await;
+        }
+        let is_dead = matches!(seen.status, HealthStatus::Rejected | HealthStatus::ReauthRequired);
+        if !is_dead || now - since >= DAY {
+            return Ok(());
+        }
+        // The webhook delivers an id once: so at most daily for one set of credentials.
+        let id = sha256_hex(format!("{}/{}", account.sealed, since / DAY).as_bytes());
+        let notice = Notice::AccountDead {
+            account: account.id.clone(),
+            name: account.name.clone(),
+            reason: seen.message.unwrap_or_default(),
+            url: pages::account(subject, &[]),
+        };
+        self.announce(workspace, Announcement::new(format!("dead_{id:.32}"), audience, notice))
+            .await
+    }
+
+    /// Whether an Account object's grant still belongs to an account.
+    pub async fn uses_grant(
+        &self,
+        AccountRef { workspace, account }: &AccountRef,
+    ) -> Result<bool, Fault> {
+        let Some(account) = self.store.account(workspace, account).await? else { return Ok(false) };
+        Ok(Secrets::open(&self.credential_keys, workspace, &account)?.is_signed_in)
+    }
+
+    /// An Account object has found that nobody's call will get a token.
+    pub async fn report_lapse(
+        &self,
+        AccountRef { workspace, account }: &AccountRef,
+        origin: &str,
+        why: &str,
+    ) -> Result<(), Fault> {
+        let Some(account) = &self.store.account(workspace, account).await? else { return Ok(()) };
+        let (status, message) = (HealthStatus::ReauthRequired, Some(why.to_owned()));
+        let seen = Observation { status, message, is_use: false };
+        self.record_health(Subject { workspace, origin, account }, seen).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{HealthStatus, Observation, Pace, WINDOW, WRITES_PER_WINDOW};
+
+    fn seen(status: HealthStatus) -> Observation {
+        Observation { status, message: None, is_use: true }
+    }
+
+    #[test]
+    fn steady_use_is_written_once_a_window() {
+        let mut pace = Pace::default();
+        let writes =
+            (0..3 * WINDOW).step_by(1000).filter(|now| pace.admits(&seen(HealthStatus::Ok), *now));
+        assert_eq!(Vec::from_iter(writes), [0, WINDOW, 2 * WINDOW]);
+    }
+
+    #[test]
+    fn a_change_is_written_at_once_but_flapping_is_not_written_each_time() {
+        let mut pace = Pace::default();
+        let statuses = [HealthStatus::Ok, HealthStatus::Rejected].into_iter().cycle();
+        let writes =
+            (0..100).zip(statuses).filter(|(now, status)| pace.admits(&seen(*status), *now));
+        assert!(writes.map(|(now, _)| now).eq(0..WRITES_PER_WINDOW.into()));
+    }
+}

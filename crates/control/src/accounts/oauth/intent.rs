@@ -1,0 +1,117 @@
+//! The account that a sign-in is for, and its making once there is a grant.
+
+use std::collections::BTreeMap;
+
+use edge_model::{Account, AccountId, App, AppId, Caller, Config, ProviderId};
+use edge_oauth_client::{Grant, Secret};
+use edge_store::{Change, HealthStatus};
+use edge_vault::Secrets;
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Request;
+use crate::accounts::fields::Fields;
+use crate::accounts::{CreatedAccount, NewAccount, pages};
+use crate::error::Result;
+use crate::{ApiError, ErrorCode};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Intent {
+    account: AccountId,
+    /// `None` when the account exists.
+    new: Option<NewAccount>,
+    app: AppId,
+    slug: String,
+    /// The hosts that the person signed in for.
+    provider: ProviderId,
+    method: String,
+    fields: BTreeMap<String, Secret>,
+    pub grant_has_pointers: bool,
+}
+
+impl Intent {
+    pub fn new(
+        account: AccountId,
+        new: Option<NewAccount>,
+        (app, provider): (&App, ProviderId),
+        method: &str,
+        fields: &Fields,
+    ) -> Self {
+        let fields =
+            fields.iter().map(|(name, value)| (name.clone(), value.expose_secret().into()));
+        let (slug, method, fields) = (app.slug.clone(), method.to_owned(), fields.collect());
+        Self {
+            account,
+            new,
+            app: app.id.clone(),
+            slug,
+            provider,
+            method,
+            fields,
+            grant_has_pointers: false,
+        }
+    }
+
+    pub fn plan(&self, request: &Request<'_>, config: &Config) -> Result<(Vec<Change>, Account)> {
+        let app = request.app(config, &self.slug)?;
+        let existing = || request.managed_account(config, self.account.as_str());
+        let existing = self.new.is_none().then(existing).transpose()?;
+        let is_same = app.id == self.app
+            && app.provider.as_ref() == Some(&self.provider)
+            && existing.is_none_or(|account| account.provider == self.provider);
+        let fields = self.fields.iter().map(|(name, value)| (name.clone(), value.expose().into()));
+        let grant_has_pointers = self.grant_has_pointers;
+        let secrets = Secrets { fields: fields.collect(), is_signed_in: true, grant_has_pointers };
+        match (&self.new, existing) {
+            (Some(new), _) if is_same => {
+                new.plan(request, (config, app), self.account.clone(), &self.method, &secrets)
+            }
+            (_, Some(account)) if is_same => {
+                let account = Account { method: self.method.clone(), ..account.clone() };
+                let account = request.sealed(account, &secrets)?;
+                Ok((vec![Change::PutAccount(account.clone())], account))
+            }
+            _ => Err(ApiError::conflict(
+                "The app's hosts or authentication changed during the sign-in. Start it again.",
+            )),
+        }
+    }
+
+    /// The grant is stored first, so that an account never exists without one.
+    pub async fn fulfil(&self, request: &Request<'_>, grant: Grant) -> Result<CreatedAccount> {
+        let (_, planned) = self.plan(request, &*request.config().await?)?;
+        let (grants, origin) = (&request.control.accounts.grants, &request.caller.origin);
+        grants.keep(&request.subject(&planned).reference(), grant, origin).await?;
+        let account = match request.commit(async |config| self.plan(request, config)).await {
+            Ok(account) => account,
+            Err(error) => {
+                // After a failure of ours the commit may have landed. The object's alarm finds out.
+                if self.new.is_some() && error.code != ErrorCode::Internal {
+                    request.erase_grant(&planned).await;
+                }
+                return Err(error);
+            }
+        };
+        request.control.note_now(request.subject(&account), HealthStatus::Ok, None).await;
+        CreatedAccount::read(request, &self.slug, &account.id).await
+    }
+
+    /// Where a browser goes when the sign-in is over.
+    pub fn page(&self, caller: &Caller, outcome: &Result<CreatedAccount>) -> String {
+        let own = |query: pages::Query<'_>| {
+            let path = format!("/accounts/{}", self.account);
+            pages::page(&caller.origin, &caller.workspace, &path, query)
+        };
+        match (outcome, &self.new) {
+            (Ok(created), _) => {
+                own(&[("connected", "1"), ("warning", created.warning.as_deref().unwrap_or(""))])
+            }
+            (Err(error), None) => own(&[("error", &error.message)]),
+            (Err(error), Some(NewAccount { name, scope, .. })) => {
+                let form = [("app", &*self.slug), ("name", name), ("scope", scope.as_str())];
+                pages::new_account(caller, &[&form[..], &[("error", &error.message)]].concat())
+            }
+        }
+    }
+}

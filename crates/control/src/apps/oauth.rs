@@ -1,0 +1,124 @@
+//! `auth: {type: "oauth2"}`.
+
+use std::collections::BTreeMap;
+
+use edge_model::OAuth;
+use edge_oauth_client::{Client, Secret};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::options;
+use crate::access::Request;
+use crate::accounts::oauth::input;
+use crate::error::Result;
+use crate::{ApiError, names};
+
+const MOST_PARAMETERS: usize = 16;
+/// Those that make a sign-in safe, and those that have a field of their own.
+const OWN_PARAMETERS: [&str; 13] = [
+    "response_type",
+    "response_mode",
+    "client_id",
+    "client_secret",
+    "redirect_uri",
+    "state",
+    "code_challenge",
+    "code_challenge_method",
+    "grant_type",
+    "request",
+    "request_uri",
+    "scope",
+    "resource",
+];
+
+/// Give `authorizationUrl` and `tokenUrl`, or `issuer`, or no address at all to have the app's own
+/// server asked. An account signs in with `accounts.connect`, or takes the field `token`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct OAuthInput {
+    /// Its metadata supplies the endpoints that are left out.
+    issuer: Option<String>,
+    /// Where that metadata is, if not at a well-known address.
+    metadata_url: Option<String>,
+    authorization_url: Option<String>,
+    token_url: Option<String>,
+    refresh_url: Option<String>,
+    registration_url: Option<String>,
+    revocation_url: Option<String>,
+    /// The resource indicator of RFC 8707.
+    resource: Option<String>,
+    /// Asked for unless the person who signs in chooses others.
+    scopes: Option<Vec<String>>,
+    /// Added to the authorization request, or to the token request of a grant that has none.
+    parameters: Option<BTreeMap<String, String>>,
+    /// A client for all of the app's accounts, as with `oauth.setClient`.
+    #[schemars(extend("writeOnly" = true))]
+    client_id: Option<String>,
+    #[schemars(extend("writeOnly" = true))]
+    client_secret: Option<Secret>,
+}
+
+impl OAuthInput {
+    pub fn declared(&self) -> Result<OAuth> {
+        let address = |field, text: &Option<String>| {
+            text.as_deref().map(|text| address(&format!("auth.{field}"), text)).transpose()
+        };
+        let oauth = OAuth {
+            issuer: address("issuer", &self.issuer)?,
+            metadata_url: address("metadataUrl", &self.metadata_url)?,
+            authorization_url: address("authorizationUrl", &self.authorization_url)?,
+            token_url: address("tokenUrl", &self.token_url)?,
+            refresh_url: address("refreshUrl", &self.refresh_url)?,
+            client_credentials_url: None,
+            registration_url: address("registrationUrl", &self.registration_url)?,
+            revocation_url: address("revocationUrl", &self.revocation_url)?,
+            resource: self
+                .resource
+                .as_deref()
+                .map(|it| names::label("auth.resource", it))
+                .transpose()?,
+            scopes: input::scopes("auth.scopes", self.scopes.as_deref().unwrap_or_default())?,
+            parameters: parameters(self.parameters.clone().unwrap_or_default())?,
+        };
+        if oauth.is_discovered() && oauth.clone().addresses().next().is_some() {
+            return Err(ApiError::invalid(
+                "`auth` names endpoints, so it needs `tokenUrl` or `issuer`.",
+            ));
+        }
+        Ok(oauth)
+    }
+
+    pub fn client(&self, request: &Request<'_>) -> Result<Option<Client>> {
+        match (self.client_id.clone(), self.client_secret.clone()) {
+            (Some(id), secret) => {
+                input::client(request, "auth.client", Client::new(id, secret)).map(Some)
+            }
+            (None, Some(_)) => Err(ApiError::invalid("`auth.clientSecret` needs `auth.clientId`.")),
+            (None, None) => Ok(None),
+        }
+    }
+}
+
+/// It stays as it was written, since issuers are compared as text.
+fn address(field: &str, text: &str) -> Result<String> {
+    let url = options::url(field, text)?;
+    if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {
+        return Err(ApiError::invalid(format!("`{field}` cannot hold credentials or a fragment.")));
+    }
+    Ok(text.trim().to_owned())
+}
+
+fn parameters(parameters: BTreeMap<String, String>) -> Result<BTreeMap<String, String>> {
+    if parameters.len() > MOST_PARAMETERS {
+        return Err(ApiError::invalid(format!("`auth.parameters` has up to {MOST_PARAMETERS}.")));
+    }
+    let check = |(name, value): (String, String)| {
+        let name = names::label("auth.parameters", &name)?;
+        if OWN_PARAMETERS.contains(&name.as_str()) {
+            return Err(ApiError::invalid(format!("`auth.parameters` cannot set `{name}`.")));
+        }
+        let value = names::label(&format!("auth.parameters.{name}"), &value)?;
+        Ok((name, value))
+    };
+    parameters.into_iter().map(check).collect()
+}

@@ -1,0 +1,7 @@
+#![cfg(test)]
+
+mod challenges;
+mod discovery;
+mod keeping;
+mod signing_in;
+mod support;

@@ -1,0 +1,86 @@
+//! The Account object: one for each account that has signed in with OAuth, holding its grant.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use edge_control::Control;
+use edge_model::Millis;
+use edge_oauth_client::{AccountRef, Host, Keeper, Transport};
+use edge_platform::{ObjectDatabase, object};
+use edge_ports::{Fault, async_trait};
+use worker::{DurableObject, Env, ObjectNamespace, Request, Response, State, durable_object};
+
+use crate::services::services;
+
+#[durable_object(alarm)]
+pub struct Account {
+    state: Rc<State>,
+    env: Env,
+    keeper: OnceCell<Result<Keeper, Fault>>,
+}
+
+impl DurableObject for Account {
+    fn new(state: State, env: Env) -> Self {
+        Self { state: Rc::new(state), env, keeper: OnceCell::new() }
+    }
+
+    async fn fetch(&self, request: Request) -> worker::Result<Response> {
+        object::serve(request, async |message| self.keeper()?.serve(&message).await).await
+    }
+
+    async fn alarm(&self) -> worker::Result<Response> {
+        let done = async { self.keeper()?.alarm().await };
+        done.await.map_err(|Fault(cause)| worker::Error::RustError(cause))?;
+        Response::empty()
+    }
+}
+
+impl Account {
+    fn keeper(&self) -> Result<&Keeper, Fault> {
+        let open = || {
+            let (control, state) = (services(&self.env)?, self.state.clone());
+            let (context, keys) = (control.oauth_client(), control.credential_keys.clone());
+            let database = Rc::new(ObjectDatabase::new(&state));
+            let host = Surroundings { state, database: database.clone(), control };
+            Ok(Keeper::new(context, database, keys, Rc::new(host)))
+        };
+        self.keeper.get_or_init(open).as_ref().map_err(Fault::clone)
+    }
+}
+
+struct Surroundings {
+    state: Rc<State>,
+    database: Rc<ObjectDatabase>,
+    control: Rc<Control>,
+}
+
+#[async_trait(?Send)]
+impl Host for Surroundings {
+    fn set_alarm(&self, at: Millis) -> Result<(), Fault> {
+        self.database.set_alarm(at)
+    }
+
+    async fn erase(&self) -> Result<(), Fault> {
+        let storage = self.state.storage();
+        storage.delete_all().await.map_err(Fault::new)?;
+        storage.delete_alarm().await.map_err(Fault::new)
+    }
+
+    async fn is_in_use(&self, account: &AccountRef) -> Result<bool, Fault> {
+        self.control.uses_grant(account).await
+    }
+
+    async fn report(&self, account: &AccountRef, origin: &str, why: &str) -> Result<(), Fault> {
+        self.control.report_lapse(account, origin, why).await
+    }
+}
+
+/// The name starts with the workspace, so no id leads into another.
+pub struct AccountObjects(pub(crate) ObjectNamespace);
+
+#[async_trait(?Send)]
+impl Transport for AccountObjects {
+    async fn call(&self, account: &AccountRef, message: &[u8]) -> Result<Vec<u8>, Fault> {
+        object::call(&self.0, &format!("{}/{}", account.workspace, account.account), message).await
+    }
+}

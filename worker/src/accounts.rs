@@ -1,0 +1,64 @@
+//! What other people's authorization servers need of us: the way back, and who we are.
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::Uri;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use edge_control::{ApiError, Landing};
+use edge_oauth_client::{CALLBACK_PATH, CLIENT_DOCUMENT_PATH, client_document};
+use edge_ports::Fault;
+use futures::FutureExt;
+use futures::channel::oneshot;
+use worker::console_error;
+
+use crate::context::RequestContext;
+use crate::{receive, respond};
+
+pub fn routes() -> Router {
+    let document =
+        async |uri: Uri| respond::json(client_document(&receive::origin(&uri)).to_string());
+    Router::new().route(CALLBACK_PATH, get(callback)).route(CLIENT_DOCUMENT_PATH, get(document))
+}
+
+#[worker::send]
+async fn callback(context: RequestContext, request: Request) -> Response {
+    let (own, (head, _)) = (context.clone(), request.into_parts());
+    let work = async move {
+        let (visitor, query) = (own.visitor(&head.headers), head.uri.query().unwrap_or_default());
+        land(own.control().finish_account_sign_in(&visitor, query).await)
+    };
+    // A code works once, so this has to finish even if the browser goes away.
+    let (finish, finished) = oneshot::channel();
+    context.wait_until(work.map(|response| drop(finish.send(response))));
+    finished.await.unwrap_or_else(|dropped| respond::error(&Fault::new(dropped).into()))
+}
+
+fn land(landing: Landing) -> Response {
+    match landing {
+        Landing::Page { url, fault } => {
+            if let Some(fault) = fault {
+                console_error!("A sign-in to a service failed: {fault}");
+            }
+            respond::see_other(&url)
+        }
+        Landing::Json(outcome) => {
+            outcome.map_or_else(|error| respond::error(&error), respond::json)
+        }
+        Landing::Text(outcome) => text(outcome),
+    }
+}
+
+fn text(outcome: Result<String, ApiError>) -> Response {
+    let headers = [
+        (CONTENT_TYPE, "text/plain; charset=utf-8"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (CACHE_CONTROL, "no-store"),
+        (REFERRER_POLICY, "no-referrer"),
+    ];
+    match outcome {
+        Ok(words) => (headers, words).into_response(),
+        Err(error) => (respond::error(&error).status(), headers, error.message).into_response(),
+    }
+}
