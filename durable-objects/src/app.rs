@@ -37,7 +37,10 @@ impl DurableObject for App {
             };
             return conversation::answer(&self.state, work).await;
         }
-        let erase = async { self.state.storage().delete_all().await.map_err(Fault::new) };
+        let erase = async {
+            self.hub.get().into_iter().flatten().for_each(|hub| hub.close());
+            self.state.storage().delete_all().await.map_err(Fault::new)
+        };
         object::serve(request, async |message| {
             contents::serve(&*self.database, message, erase).await
         })

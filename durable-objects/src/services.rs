@@ -39,6 +39,7 @@ pub(crate) struct Isolate {
     admin_key: Option<String>,
     owner_link: Option<String>,
     allow_private: bool,
+    connections: usize,
     pub upstream_timeout: Millis,
     pub hubs: Rc<dyn edge_gate::Hubs>,
     pub timing: Timing,
@@ -57,7 +58,8 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         clock.clone(),
         isolate.allow_private,
         isolate.upstream_timeout,
-    );
+    )
+    .with_connections(isolate.connections);
     Ok(Rc::new(Control {
         store: isolate.store.clone(),
         versions: isolate.versions.clone(),
@@ -121,6 +123,9 @@ impl Isolate {
             admin_key: text("EXECUTOR_ADMIN_KEY"),
             owner_link: text("OWNER_SIGN_IN_LINK"),
             allow_private: text("ALLOW_PRIVATE_NETWORKS").as_deref() == Some("true"),
+            connections: text("UPSTREAM_CONNECTIONS")
+                .and_then(|it| it.parse().ok())
+                .unwrap_or(edge_egress::CONNECTIONS),
             upstream_timeout: millis("UPSTREAM_TIMEOUT_MS", limits::UPSTREAM_TIMEOUT),
             timing: Timing {
                 wait: millis("RUN_WAIT_MS", defaults.wait),

@@ -12,7 +12,7 @@ import { readIfPresent, writeAtomically } from "./files.js";
 import { acquire } from "./lock.js";
 import { root, tether } from "./paths.js";
 import { build } from "./pipeline.js";
-import { ensureVars, newKeyrings, newToken } from "./secrets.js";
+import { ensureVars, LOCAL_RUNTIME, newKeyrings, newToken } from "./secrets.js";
 
 const HOST = "127.0.0.1";
 const USUAL_PORT = 8787;
@@ -70,6 +70,7 @@ await main(async () => {
 
   const { EXECUTOR_ADMIN_KEY: adminKey } = ensureVars(join(root, ".dev.vars"), {
     ...newKeyrings(),
+    ...LOCAL_RUNTIME,
     EXECUTOR_ADMIN_KEY: newToken(),
     ALLOW_PRIVATE_NETWORKS: "true",
   });

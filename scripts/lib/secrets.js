@@ -2,6 +2,9 @@ import { randomBytes } from "node:crypto";
 import { parseEnv } from "node:util";
 import { readIfPresent, writeAtomically } from "./files.js";
 
+/** Production queues requests past six, and a call's timeout waits for that. workerd does not. */
+export const LOCAL_RUNTIME = { UPSTREAM_CONNECTIONS: "10000" };
+
 /** The Worker's two keyrings, each with one new key. */
 export function newKeyrings() {
   const keyring = () => `k1:${randomBytes(32).toString("base64")}`;

@@ -6,7 +6,7 @@ import { Failure, main } from "./commands.js";
 import { acquire } from "./lock.js";
 import { tether } from "./paths.js";
 import { loadRelease, withDashboard } from "./release.js";
-import { ensureVars, newKeyrings } from "./secrets.js";
+import { ensureVars, LOCAL_RUNTIME, newKeyrings } from "./secrets.js";
 
 const HOST = "127.0.0.1";
 const PASSED_ON = [
@@ -62,6 +62,7 @@ await main(async () => {
   const scratch = join(state, "miniflare-scratch");
   prepareForKill(scratch);
   const worker = loadRelease({
+    ...LOCAL_RUNTIME,
     ...ensureVars(join(state, "keys.env"), newKeyrings()),
     ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])),
   });

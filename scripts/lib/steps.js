@@ -1,7 +1,7 @@
 // Decides what need not be built again.
 
 import { existsSync, statSync, utimesSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { digest, readIfPresent, sourceFiles, writeAtomically } from "./files.js";
 import { buildDir, root, targetDir } from "./paths.js";
 
@@ -58,14 +58,27 @@ export function cargoInputs(artifact) {
 
 /**
  * Cargo goes by modification times, so in a target directory that checkouts share, it would take
- * another checkout's newer output for ours. This makes our sources newer than all of it.
+ * another checkout's newer output for ours, and a fresh clone for a change. This dates each source
+ * by when the target directory first saw its content.
  */
 export function claimTargetDir() {
-  const marker = join(targetDir, "last-checkout");
-  if (readIfPresent(marker) === root) return;
-  if (!targetDir.startsWith(join(root, "/"))) {
-    const now = new Date();
-    for (const file of sourceFiles(root)) if (file.endsWith(".rs")) utimesSync(file, now, now);
+  if (targetDir.startsWith(join(root, "/"))) return;
+  const ledger = join(targetDir, "sources.json");
+  /** @type {Record<string, { content: string, seconds: number }>} */
+  const seen = JSON.parse(readIfPresent(ledger) ?? "{}");
+  const now = Date.now() / 1000;
+  const files = ["crates", "durable-objects", "worker"].flatMap((it) =>
+    sourceFiles(join(root, it)),
+  );
+  for (const file of [
+    ...files,
+    join(root, "schema.sql"),
+    join(root, "clippy.toml"),
+    join(root, "Cargo.toml"),
+  ]) {
+    const [name, content] = [relative(root, file), digest([file])];
+    if (seen[name]?.content !== content) seen[name] = { content, seconds: now };
+    utimesSync(file, seen[name].seconds, seen[name].seconds);
   }
-  writeAtomically(marker, root);
+  writeAtomically(ledger, JSON.stringify(seen));
 }

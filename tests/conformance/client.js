@@ -34,3 +34,5 @@ while (state.status === "waiting_for_interaction") {
 }
 console.log(JSON.stringify(state));
 await agent.close();
+// The suite waits for our streams to close.
+await api.delete(`/apps/${slug}`);

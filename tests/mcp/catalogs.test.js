@@ -89,3 +89,13 @@ test("a server that has begun to want a token can be given one", async () => {
   await edge.api.post("/accounts", { app: slug, name: "main", fields: { token: "new-token" } });
   expect(await edge.run(`return (await ${app}.look()).ok`)).toBe(true);
 });
+
+test("a read that became a write is not sent, and a path outlives a new namesake", async () => {
+  const tools = { look: read(ok), "tag-get": read(() => text("old")) };
+  const { slug, app, server } = await addMcpServer(edge, { tools });
+  Object.assign(tools, { look: { run: ok }, tag_get: read(() => text("new")) });
+  expect((await edge.api.post(`/apps/${slug}/refresh`)).held).toEqual([`${slug}.look`]);
+  expect(await edge.run(`return (await ${app}.look()).error.code`)).toBe("tool_changed");
+  expect(server.received("tools/call")).toEqual([]);
+  expect(await edge.run(`return (await ${app}.tag_get()).data`)).toEqual(text("old"));
+});

@@ -249,3 +249,18 @@ test("a page of another origin is refused", async () => {
   );
   expect(answer.status).toBe(403);
 });
+
+test("a cancellation that comes after the answer leaves the pause alone", async () => {
+  const { create } = await addNotes(edge);
+  const [agent, abort] = [await edge.connect(), new AbortController()];
+  const paused = await agent.call(
+    "execute",
+    { code: `await ${create("a")}` },
+    { signal: abort.signal },
+  );
+  abort.abort();
+  await agent.run("await new Promise((resolve) => setTimeout(resolve, 200))");
+  expect((await agent.resume(paused.structuredContent.executionId, "accept")).status).toBe(
+    "completed",
+  );
+});

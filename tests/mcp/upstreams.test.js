@@ -256,3 +256,13 @@ test.each([
     expect.stringMatching(/stdio.*cannot start processes/),
   ]);
 });
+
+test("large results that arrive together all reach the program", async () => {
+  const { app } = await addMcpServer(edge, {
+    tools: { big: read(() => text("x".repeat(300_000))) },
+  });
+  const size = `async () => (await ${app}.big()).data.content[0].text.length`;
+  expect(await edge.run(`return Promise.all(Array.from({ length: 8 }, ${size}))`)).toEqual(
+    Array(8).fill(300_000),
+  );
+});

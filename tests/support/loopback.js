@@ -1,10 +1,10 @@
 // Preloaded into other people's servers, which would listen on every interface.
 import { Server } from "node:net";
 
-const { listen } = Server.prototype;
+// The public `listen` resolves a host later, and these servers read their port at once.
+const bind = Server.prototype._listen2;
 
-Server.prototype.listen = function (port, ...rest) {
-  const onListening = rest.find((argument) => typeof argument === "function");
-  this.once("listening", () => process.send?.(this.address().port));
-  return listen.call(this, Number(port?.port ?? port), "127.0.0.1", onListening);
+Server.prototype._listen2 = function (_address, port, _family, ...rest) {
+  bind.call(this, "127.0.0.1", port, 4, ...rest);
+  process.send?.(this.address().port);
 };

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use edge_model::{Effect, Held, SourceKind};
 
+use crate::view::Layer;
 use crate::{AppView, Index};
 
 /// The lists hold full addresses, sorted.
@@ -59,7 +60,15 @@ pub fn drift(current: &AppView, next: &Index, new_hosts: bool) -> Drift {
             drift.added.push(current.address(path));
         }
         if hold {
-            let accepted = accepted.map(|(layer, _)| layer.version.version.clone());
+            // An MCP tool is called by name, so its old definition would send the write as a read.
+            let is_misleading = |(layer, id): &(&Layer, usize)| {
+                current.kind == SourceKind::Mcp
+                    && effect == Effect::Write
+                    && layer.entry(*id).effect == Effect::Read
+            };
+            let accepted = accepted
+                .filter(|it| !is_misleading(it))
+                .map(|(layer, _)| layer.version.version.clone());
             drift.held.push(current.address(path));
             drift.app_held.insert(path.to_owned(), Held { accepted });
         }

@@ -17,7 +17,7 @@ use crate::{credentials, destination, is_reserved_header, redirect, retry};
 
 const REDIRECTS: usize = 5;
 /// Workers lets this many requests wait for headers at once, and queues the rest unsent.
-const CONNECTIONS: usize = 6;
+pub const CONNECTIONS: usize = 6;
 
 type Deadline = LocalBoxFuture<'static, ()>;
 
@@ -41,6 +41,11 @@ impl Egress {
     ) -> Self {
         let connections = Rc::new(Semaphore::new(CONNECTIONS));
         Self { transport, clock, allow_private, timeout, connections }
+    }
+
+    /// For a runtime with another limit. Local workerd has none.
+    pub fn with_connections(self, count: usize) -> Self {
+        Self { connections: Rc::new(Semaphore::new(count)), ..self }
     }
 
     pub fn check(&self, url: &Url) -> Result<(), HttpError> {

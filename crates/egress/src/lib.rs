@@ -7,5 +7,5 @@ mod mask;
 mod redirect;
 mod retry;
 
-pub use client::{Client, Egress};
+pub use client::{CONNECTIONS, Client, Egress};
 pub use credentials::{is_reserved_header, redact};

@@ -3,7 +3,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use edge_control::Control;
 use edge_mcp_client::{Line, Memory, Request, Step, Upstream};
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
+use crate::metered::Metered;
 use crate::upstream::transport_error;
 
 /// How long streams stay open after the last call, and while a question waits for its answer.
@@ -104,6 +105,12 @@ impl Hub {
         Ok(None)
     }
 
+    /// Closes every stream, and cancels every call.
+    pub fn close(&self) {
+        self.connections.take();
+        self.tasks.take();
+    }
+
     async fn send(
         self: &Rc<Self>,
         route: &Route,
@@ -112,7 +119,8 @@ impl Hub {
         cancelled: LocalBoxFuture<'_, ()>,
     ) -> Result<Step, HttpError> {
         let (connection, http) = (self.open(route), self.http(route));
-        let (upstream, line) = (&connection.upstream, Line { http: &http, notify, cancelled });
+        let metered = Metered::new(http.clone(), self.control.budget.clone());
+        let (upstream, line) = (&connection.upstream, Line { http: &metered, notify, cancelled });
         let step = match task {
             Task::Call { request, relay } => upstream.call(line, request, relay).await,
             Task::Answer { continuation, decision, content } => {
@@ -157,15 +165,16 @@ impl Hub {
             used_at: Cell::new(clock.now()),
         });
         self.connections.borrow_mut().insert(holder, connection.clone());
-        (self.spawn)(self.clone().linger(connection.clone()).boxed_local());
+        (self.spawn)(self.clone().linger(Rc::downgrade(&connection)).boxed_local());
         connection
     }
 
     /// Keeps the object awake while the connection may be needed, and then closes its streams.
-    async fn linger(self: Rc<Self>, connection: Rc<Connection>) {
+    async fn linger(self: Rc<Self>, connection: Weak<Connection>) {
         let clock = &self.control.clock;
         loop {
             clock.sleep(IDLE).await;
+            let Some(connection) = connection.upgrade() else { return };
             let patience = if connection.upstream.has_parked() { PARKED } else { IDLE };
             // The map and this task hold it. Any other holder is a call.
             let is_busy = Rc::strong_count(&connection) > 2;

@@ -7,6 +7,7 @@ mod discover;
 mod dispatch;
 mod hub;
 mod mcp;
+mod metered;
 mod resolve;
 mod unsigned;
 mod upstream;

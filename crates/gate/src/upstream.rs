@@ -7,7 +7,7 @@ use edge_budget::{Budget, Lease};
 use edge_control::Control;
 use edge_model::limits::UPSTREAM_BYTES;
 use edge_model::run::Outcome;
-use edge_model::{AccountId, Caller, Effect, Reply, ToolError, ToolErrorCode};
+use edge_model::{AccountId, Caller, Effect, HttpInfo, Reply, ToolError, ToolErrorCode};
 use edge_ports::{Http, HttpError, HttpRequest, HttpResponse, async_trait};
 use edge_runner::{Finished, Line, Outbound, Sent};
 use futures::StreamExt;
@@ -15,9 +15,9 @@ use futures::future::{Either, select};
 use http::HeaderMap;
 
 /// A body up to this size is read without asking the budget.
-const SMALL_BODY: usize = 128 * 1024;
+pub(crate) const SMALL_BODY: usize = 128 * 1024;
 /// A body is in memory as bytes, as a reply and as a sealed journal entry.
-const COPIES: usize = 3;
+pub(crate) const COPIES: usize = 3;
 
 pub(crate) type Decode = fn(u16, &HeaderMap, Vec<u8>) -> Reply;
 
@@ -126,8 +126,7 @@ pub(crate) fn unanswered(error: HttpError, effect: Effect) -> Finished {
 fn judge_write(status: u16, mut reply: Reply) -> (Outcome, Reply) {
     match (status, &mut reply.error) {
         (_, None) => (Outcome::Done, reply),
-        // A gateway lost the answer (520 to 527 are Cloudflare's), or 302 may mean "see the result".
-        (302 | 502 | 504 | 520..=527, _) => (Outcome::Unknown, unknown(reply)),
+        _ if HttpInfo::is_inconclusive(status) => (Outcome::Unknown, unknown(reply)),
         (200..=299 | 303, Some(error)) if error.code != ToolErrorCode::GraphqlErrors => {
             error.message = format!(
                 "The write was accepted, so do not send it again. Its answer is lost: {}",

@@ -1,5 +1,6 @@
 //! Decisions on the calls that wait for one.
 
+use edge_model::limits::RUN_TIME;
 use edge_model::run::{Decision, Outcome, RunError, RunErrorCode};
 use edge_model::{Actor, Caller, Millis};
 use edge_ports::ResumeAction;
@@ -27,6 +28,10 @@ impl Run {
     }
 
     pub fn expire(&mut self, now: Millis) {
+        if self.phase == Phase::Running && now - self.began.at - self.paused_for > RUN_TIME {
+            let message = "The run passed the limit of 24 hours, not counting its pauses.";
+            self.fail(RunError::new(RunErrorCode::TimeLimit, message), now);
+        }
         if self.expires_at().is_some_and(|at| at <= now) {
             let message = "An approval expired before anyone answered it. Run the program again.";
             self.fail(RunError::new(RunErrorCode::ApprovalExpired, message), now);

@@ -132,6 +132,9 @@ impl Run {
         if !self.claimed.remove(&id) {
             return;
         }
+        // A write that is refused on its way back from a question has still been sent once.
+        let is_cut_off = self.abandon(id) && self.is_sent_write(id);
+        let outcome = if is_cut_off { Outcome::Unknown } else { outcome };
         let admitted = self.admit_data(reply.get().len());
         let wanted = admitted.is_ok() && self.phase == Phase::Running;
         let delivery = wanted.then_some(Delivery::Resolve(reply));
@@ -172,11 +175,16 @@ impl Run {
         }
     }
 
+    /// Notes the call if its upstream is waiting for an answer, and says whether it is.
+    fn abandon(&mut self, id: u32) -> bool {
+        let waiting = self.calls.get(&id).filter(|call| !matches!(call.state, CallState::Sent));
+        let asked = waiting.and_then(|call| call.target.clone().zip(call.continuation.clone()));
+        asked.map(|asked| self.abandoned.push(asked)).is_some()
+    }
+
     fn drop_call(&mut self, id: u32, target: Option<Target>, now: Millis) {
         self.claimed.remove(&id);
-        let waiting = self.calls.get(&id).filter(|call| !matches!(call.state, CallState::Sent));
-        self.abandoned
-            .extend(waiting.and_then(|call| call.target.clone().zip(call.continuation.clone())));
+        self.abandon(id);
         let outcome = if self.is_sent_write(id) { Outcome::Unknown } else { Outcome::Withdrawn };
         self.record(Entry::Settled { id, at: self.at(now), outcome, target, delivery: None });
     }

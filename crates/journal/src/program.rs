@@ -113,6 +113,14 @@ impl Run {
                 return Err(RunError::new(RunErrorCode::CallLimit, message));
             }
         }
+        let open = self.open_calls().filter_map(|(_, call)| call.args.as_ref());
+        if bytes + open.map(|args| args.get().len()).sum::<usize>() > limits::OPEN_ARGUMENT_BYTES {
+            let limit = limits::OPEN_ARGUMENT_BYTES / limits::MIB;
+            let message = format!(
+                "The calls under way passed the limit of {limit} MiB of arguments. Await some before you start more."
+            );
+            return Err(RunError::new(RunErrorCode::DataLimit, message));
+        }
         self.admit_data(bytes)
     }
 

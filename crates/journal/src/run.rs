@@ -13,6 +13,9 @@ use crate::call::{Call, CallState, Wait};
 use crate::trail::Trail;
 use crate::{Began, Delivery, Ending, Entry, Handle, Target};
 
+/// A longer path names no tool either way.
+const PATH_CHARS: usize = 1_024;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Running,
@@ -42,6 +45,7 @@ pub struct Run {
     pub(crate) data_bytes: usize,
     /// The latest time in the journal. No entry is earlier than the one before it.
     pub(crate) time: Millis,
+    pub(crate) paused_for: Millis,
     pub(crate) logs: Vec<String>,
     pub(crate) emitted: Vec<Box<RawValue>>,
 
@@ -78,6 +82,7 @@ impl Run {
             steps: 0,
             entries: 1,
             data_bytes: 0,
+            paused_for: 0,
             logs: Vec::new(),
             emitted: Vec::new(),
             claimed: BTreeSet::new(),
@@ -170,6 +175,7 @@ impl Run {
             }
             Entry::Resumed { at } => {
                 if let Phase::Paused { since } = self.phase {
+                    self.paused_for += at - since;
                     self.timers.values_mut().for_each(|due| *due = due.saturating_add(at - since));
                 }
                 self.time = *at;
@@ -194,10 +200,10 @@ impl Run {
     fn apply_request(&mut self, request: &Request) {
         match request {
             Request::Call { id, path, args } => {
-                self.data_bytes += args.get().len();
+                self.data_bytes += path.len() + args.get().len();
                 self.open.insert(*id);
                 let call = Call {
-                    path: path.clone(),
+                    path: format!("{path:.PATH_CHARS$}"),
                     state: CallState::Ready,
                     args: Some(args.clone().into()),
                     target: None,

@@ -13,6 +13,10 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::call::{Call, CallState};
 use crate::{Ending, Handle, Phase, Run};
 
+/// Larger arguments hold a file, and are copied for every listing of their approval.
+const WHOLE_ARGUMENT_BYTES: usize = 256 * 1024;
+const LONG_STRING_CHARS: usize = 4_096;
+
 impl Run {
     pub fn handle(&self) -> Handle {
         Handle { run: self.id.clone(), epoch: self.epoch }
@@ -94,9 +98,8 @@ impl Run {
         to_raw_value(&cut).unwrap_or_default()
     }
 
-    /// A write that waits for an answer to its upstream's question is listed as an approval.
     fn receipts(&self) -> impl Iterator<Item = Receipt> {
-        let sent = self.calls.values().filter(|call| call.is_sent_write() && call.wait().is_none());
+        let sent = self.calls.values().filter(|call| call.is_sent_write());
         sent.map(|call| Receipt {
             address: call.address().to_owned(),
             account: call.account_name(),
@@ -115,7 +118,7 @@ impl Run {
                 execution_id: self.handle().to_string(),
                 address: call.address().to_owned(),
                 account: call.account_name(),
-                args: call.args.as_deref().map(RawValue::to_owned).unwrap_or_default(),
+                args: call.args.as_deref().map(shown_arguments).unwrap_or_default(),
                 requires_human: wait.human,
                 question: wait.question.clone(),
                 expires_at: wait.expires_at,
@@ -193,6 +196,13 @@ impl Run {
             origin: self.began.caller.origin.clone(),
         }
     }
+}
+
+fn shown_arguments(args: &RawValue) -> Box<RawValue> {
+    if args.get().len() <= WHOLE_ARGUMENT_BYTES {
+        return args.to_owned();
+    }
+    edge_model::shorten_strings(args, LONG_STRING_CHARS)
 }
 
 fn outcome(call: &Call) -> Outcome {

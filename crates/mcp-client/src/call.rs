@@ -5,7 +5,7 @@ use std::pin::pin;
 
 use edge_mcp_wire::{Object, RpcError};
 use edge_model::run::{Decision, Outcome, Question};
-use edge_model::{Effect, Millis, Reply};
+use edge_model::{Effect, HttpInfo, Millis, Reply};
 use edge_ports::{Http, HttpError, Relay, within};
 use futures::future::{Either, LocalBoxFuture, select};
 use serde::{Deserialize, Serialize};
@@ -164,7 +164,9 @@ impl Upstream {
             (Ok(step), _) => Ok(step),
             (Err(Failure::Http(error)), Some(_)) => Err(error),
             (Err(Failure::Invalid(problem)), Some(_)) => Ok(unreadable(problem)),
-            (Err(Failure::Refused(error)), Some(_)) if matches!(error.status, Some(502 | 504)) => {
+            (Err(Failure::Refused(error)), Some(_))
+                if error.status.is_some_and(HttpInfo::is_inconclusive) =>
+            {
                 Ok(Step::Done { reply: error.into(), outcome: Outcome::Unknown })
             }
             (Err(Failure::Http(error)), None) if error == lost() => Err(error),

@@ -1,10 +1,9 @@
 //! Turns the values that a program emits into content blocks.
 
-use std::borrow::Cow;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use edge_mcp_wire::{Object, revision};
+use edge_model::cut;
 use edge_model::limits::RESULT_CHARS;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -55,14 +54,6 @@ pub struct Link {
 #[serde(tag = "_tag", rename_all_fields = "camelCase")]
 enum Tagged {
     ToolFile { name: Option<String>, mime_type: String, data: String },
-}
-
-/// At most `limit` characters of `text`, with a note when that is not all.
-pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(limit).and_then(|(at, _)| text.split_at_checked(at)) {
-        Some((head, rest)) => format!("{head}… ({} more characters)", rest.chars().count()).into(),
-        None => text.into(),
-    }
 }
 
 /// A string as itself, and any other value as its JSON.

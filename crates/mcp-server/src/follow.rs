@@ -96,7 +96,10 @@ impl Exchange<'_> {
                     stop => stop,
                 });
             }
-            if pending.is_empty() || pending.iter().any(|approval| approval.question.is_none()) {
+            // Accepting what only a person can changes nothing, and answers at once with the link.
+            let is_idle = |approval: &Approval| approval.requires_human && !browser;
+            if pending.is_empty() || pending.iter().any(|it| it.question.is_none() && !is_idle(it))
+            {
                 resume.action = None;
             }
         }

@@ -3,11 +3,11 @@
 use edge_mcp_wire::raw;
 use edge_model::limits::RESULT_CHARS;
 use edge_model::run::{Approval, RunStatus, paused_status};
+use edge_model::{cut, shorten_strings};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::content::cut;
 use crate::endpoint::{ElicitationMode, Surface};
 use crate::exchange::Exchange;
 
@@ -156,28 +156,13 @@ pub fn prompt(open: &[&Approval]) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// Long strings are shortened first, so that padding one field cannot hide another.
 fn fit(args: &RawValue, room: usize) -> Box<RawValue> {
     if args.get().len() <= room {
         return args.to_owned();
     }
-    let shortened = serde_json::from_str(args.get()).map(|mut value| {
-        shorten(&mut value);
-        raw(&value)
-    });
-    let json = shortened.as_deref().unwrap_or(args);
+    let json = shorten_strings(args, LONG_STRING_CHARS);
     if json.get().len() <= room {
-        return json.to_owned();
+        return json;
     }
     raw(&serde_json::json!({"_truncated": cut(json.get(), room)}))
-}
-
-/// The JSON parser has bounded the depth.
-fn shorten(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = cut(text, LONG_STRING_CHARS).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(shorten),
-        Value::Object(fields) => fields.values_mut().for_each(shorten),
-        _ => {}
-    }
 }

@@ -17,6 +17,7 @@ mod reply;
 mod report;
 pub mod run;
 mod source;
+mod text;
 mod tool;
 pub mod trail;
 
@@ -37,6 +38,7 @@ pub use provider::{AuthMethod, Credential, Placement, Provider};
 pub use reply::{HttpInfo, Reply, ToolError, ToolErrorCode};
 pub use report::{Report, Skipped, Warning};
 pub use source::{SourceItem, SourceOptions, SourceReader, SourceSummary};
+pub use text::{cut, shorten_strings};
 pub use tool::{Effect, Tool};
 
 /// Milliseconds since the Unix epoch.

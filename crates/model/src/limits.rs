@@ -11,6 +11,10 @@ pub const PROGRAM_CALLS: usize = 1_000;
 pub const PROGRAM_TIMERS: usize = 10_000;
 /// Results and arguments of all of a run's calls together.
 pub const PROGRAM_DATA: usize = 100 * MIB;
+/// Arguments of the calls that are not over, which stay in memory.
+pub const OPEN_ARGUMENT_BYTES: usize = 32 * MIB;
+/// How long a run may last, not counting its pauses.
+pub const RUN_TIME: Millis = DAY;
 /// A longer result is cut, and kept whole for a later program to read.
 pub const RESULT_CHARS: usize = 30_000;
 /// How long a request waits for its run before it answers `running`.

@@ -28,6 +28,7 @@ pub enum RunErrorCode {
     MemoryLimit,
     CallLimit,
     DataLimit,
+    TimeLimit,
     Cancelled,
     ApprovalExpired,
     ReplayDiverged,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use edge_journal::{Phase, Target, Work};
+use edge_journal::{Approved, Phase, Target, Work};
 use edge_model::run::Outcome;
 use edge_model::{Caller, Effect, Millis, Reply, ToolError, ToolErrorCode};
 use edge_ports::Fault;
@@ -15,6 +15,7 @@ use crate::{Finished, Line, Outbound, Sent, Session, Verdict};
 
 /// A write always asks the database about its caller. A read trusts an answer this recent.
 const READ_TRUST: Millis = 5_000;
+const RECHECK_DELAYS: [Millis; 3] = [200, 1_000, 3_000];
 /// A longer reply is stored at once, so that replies do not pile up in memory.
 const LARGE_REPLY: usize = 64 * 1024;
 
@@ -46,12 +47,26 @@ impl Session {
 
     async fn call(
         self: &Rc<Self>,
-        live: &Live,
+        live: &Rc<Live>,
         work: &Work,
         confirmation: Confirmation,
     ) -> Result<(), Fault> {
-        let verdict = self.judge(live, work, confirmation).await.unwrap_or_else(|fault| {
+        let mut verdict = self.judge(live, work, confirmation).await;
+        // A deploy resets objects for a moment, which must not use up someone's approval.
+        for delay in RECHECK_DELAYS {
+            if verdict.is_ok() || work.earlier.is_none() {
+                break;
+            }
+            self.host.clock.sleep(delay).await;
+            verdict = self
+                .judge(live, work, self.clone().confirm(live.clone()).boxed_local().shared())
+                .await;
+        }
+        let verdict = verdict.unwrap_or_else(|fault| {
             (self.host.report)(&fault);
+            if let Some(target) = work.earlier.clone().filter(|_| work.approved != Approved::No) {
+                return Verdict::Hold { target, human: work.approved == Approved::ByPerson };
+            }
             let message = "The call could not be checked, so it was not sent. Try again.";
             let error = ToolError::new(ToolErrorCode::Internal, message).with_retryable(true);
             Verdict::Refuse { target: None, error }

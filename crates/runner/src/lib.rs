@@ -17,5 +17,5 @@ mod upkeep;
 pub use host::{Finished, Gate, History, Host, Line, Outbound, Sent, Timing, Verdict};
 pub use live::Listener;
 pub use repeats::{home_for, homes};
-pub use requests::{not_found, refuse_early};
+pub use requests::not_found;
 pub use session::Session;

@@ -15,7 +15,7 @@ use crate::storage::Origin;
 const OBJECTS: u32 = 4;
 /// How often the MCP endpoint writes to a client that waits.
 const HEARTBEAT: Millis = 100;
-/// How long a direct call that waited for approval keeps its result for the client's next try.
+/// How long a run that waited for approval keeps its result for the client's next try.
 const APPROVED_WINDOW: Millis = 60 * 60_000;
 const GONE_KEPT: usize = 64;
 
@@ -51,13 +51,8 @@ fn home(caller: &Caller, object: u32) -> String {
 impl Origin {
     pub fn of(execute: &Execute) -> Self {
         let request = execute.request.clone();
-        let is_direct = matches!(execute.program, Program::Call { .. });
-        Self {
-            key_hash: key_hash(execute),
-            program_hash: program_hash(execute),
-            request,
-            is_direct,
-        }
+
+        Self { key_hash: key_hash(execute), program_hash: program_hash(execute), request }
     }
 }
 
@@ -124,9 +119,8 @@ impl Session {
         origin: &Origin,
     ) -> Result<Vec<Rc<Live>>, Fault> {
         let now = self.now();
-        // A direct call's client has no other way to come back to it, however long it was paused.
-        let lookback = if origin.is_direct { self.host.timing.approval_lifetime } else { 0 };
-        let since = now - limits::REJOIN_WINDOW - lookback;
+        // The window counts from a run's end, however long it was paused.
+        let since = now - limits::REJOIN_WINDOW - self.host.timing.approval_lifetime;
         let mut twins = Vec::new();
         for id in self.storage.unanswered(&caller.credential, &origin.program_hash, since)? {
             let is_twin = |live: &Rc<Live>| {

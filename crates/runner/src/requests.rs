@@ -15,8 +15,7 @@ use crate::storage::Origin;
 
 const RETRY_DELAY: Millis = 500;
 
-/// Refuses what is past a limit, before it is sent to an object or stored.
-pub fn refuse_early(execute: &Execute) -> Result<(), RunError> {
+fn check_size(execute: &Execute) -> Result<(), RunError> {
     match &execute.program {
         Program::Code(code) if code.len() > limits::PROGRAM_BYTES => {
             let (size, limit) = (code.len().div_ceil(1024), limits::PROGRAM_BYTES / 1024);
@@ -32,6 +31,7 @@ impl Session {
         self: &Rc<Self>,
         caller: &Caller,
         execute: &Execute,
+        program: Program,
         origin: Origin,
     ) -> Result<Rc<Live>, Fault> {
         let (mut random, mut seed) = ([0; 12], [0; 32]);
@@ -43,10 +43,29 @@ impl Session {
             engine: edge_sandbox::ENGINE.to_owned(),
             caller: Caller { actor: Actor::Agent, ..caller.clone() },
             read_only: execute.read_only || caller.read_only,
-            program: execute.program.clone(),
+            program,
         };
         let id = Handle::new_run(&home_for(caller, execute), random);
         self.create(Run::begin(id, began), origin)
+    }
+
+    /// A request that is refused is a run too, with an id and a place in the history. Its code is
+    /// not kept.
+    fn refuse(
+        self: &Rc<Self>,
+        caller: &Caller,
+        execute: &Execute,
+        origin: Origin,
+        error: RunError,
+    ) -> Result<Rc<Live>, Fault> {
+        let live = self.begin(
+            caller,
+            execute,
+            Program::Code(String::new()),
+            Origin { key_hash: None, ..origin },
+        )?;
+        self.change(&live, |run| run.fail(error, self.now()))?;
+        Ok(live)
     }
 
     pub(crate) async fn may_resume(&self, caller: &Caller, live: &Live) -> Result<bool, Fault> {
@@ -127,10 +146,11 @@ impl Session {
     ) -> Result<Answer, Fault> {
         let request = &execute.request;
         let origin = Origin::of(execute);
-        let live = match self.repeated(caller, &origin).await? {
+        let repeated = self.repeated(caller, &origin).await?;
+        let live = match check_size(execute).and(repeated) {
             Ok(Some(live)) => live,
-            Ok(None) => self.begin(caller, execute, origin)?,
-            Err(error) => return Ok(Err(error)),
+            Ok(None) => self.begin(caller, execute, execute.program.clone(), origin)?,
+            Err(error) => self.refuse(caller, execute, origin, error)?,
         };
         if !self.gone.borrow().contains(request) {
             live.clients.borrow_mut().insert(request.clone());

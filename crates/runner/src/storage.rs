@@ -38,7 +38,6 @@ pub(crate) struct Origin {
     pub key_hash: Option<String>,
     pub program_hash: String,
     pub request: String,
-    pub is_direct: bool,
 }
 
 /// What changes in a run's row when a segment is added.
@@ -195,10 +194,11 @@ impl Storage {
         self.first(query, |row| Ok((RunId(row.text()?), row.text()?)))
     }
 
-    /// The runs without a key that are going on for a request whose name starts with `start`.
+    /// The runs without a key that have yet to answer a request whose name starts with `start`.
+    /// Clients also cancel requests that were answered long ago.
     pub fn by_request(&self, credential: &CredentialId, start: &str) -> Result<Vec<RunId>, Fault> {
         let query = "SELECT id FROM runs WHERE request > ?1 AND request < ?1 || '~'
-            AND credential = ?2 AND key_hash IS NULL AND phase <> 'ended'";
+            AND credential = ?2 AND key_hash IS NULL AND answered = 0 AND phase = 'running'";
         self.all(sql!(query, start, credential.as_str()), |row| row.text().map(RunId))
     }
 

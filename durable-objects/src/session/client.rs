@@ -7,7 +7,7 @@ use edge_model::run::{Approval, Decision, RunDetail};
 use edge_model::{Caller, RunId};
 use edge_platform::conversation;
 use edge_ports::{Answer, Execute, Fault, Hear, Resume, SessionError, Sessions, async_trait};
-use edge_runner::{home_for, homes, not_found, refuse_early};
+use edge_runner::{home_for, homes, not_found};
 use futures::future::try_join_all;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -53,9 +53,6 @@ impl Sessions for SessionObjects {
         execute: &Execute,
         hear: Hear<'_>,
     ) -> Result<Answer, Fault> {
-        if let Err(error) = refuse_early(execute) {
-            return Ok(Err(error));
-        }
         let home = home_for(caller, execute);
         self.ask(caller, Some(&home), Message::Execute(execute.clone()), hear)
             .await

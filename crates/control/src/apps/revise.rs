@@ -173,6 +173,10 @@ async fn revise(
         view.entries().map(|entry| (entry.operation.to_owned(), entry.path.to_owned())).collect();
 
     let mut text = source.text(request).await?;
+    if text.is_some() && locator.as_ref().and_then(Locator::credential).is_some() {
+        // Its references would be fetched with the source's credentials.
+        request.give_secrets("a `source.text` beside stored `source.headers`")?;
+    }
     let fetched = text.is_none() && (stored.fetched || url.is_some());
     let is_usual = text.is_none() && locator == before;
     let (options, rereads) = match &cause {

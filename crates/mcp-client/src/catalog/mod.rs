@@ -42,7 +42,7 @@ impl Reader {
         let warnings = warnings.map(|message| Warning { operation: None, message }).collect();
         let mut report = Report { warnings, skipped: Vec::new() };
         let (names, definitions) = named(listing.tools, &mut report);
-        let paths = names::paths(&names);
+        let paths = names::paths(&names, &options.known_paths);
         let tools = names.into_iter().zip(paths).zip(definitions);
         let tools: Vec<_> = tools.map(|((name, path), json)| (name, path, json)).collect();
 

@@ -1,18 +1,23 @@
 //! Paths for a server's tool names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use edge_model::sha256_hex;
 use heck::ToSnakeCase;
 
 /// A distinct path for each of these distinct names, whatever their order. When several share a
 /// snake_case form, the one that is spelled so has it, and the others end in a digest of their own.
-pub fn paths(names: &[String]) -> Vec<String> {
+/// A name in `known` keeps its path, since rules name it.
+pub fn paths(names: &[String], known: &BTreeMap<String, String>) -> Vec<String> {
     let mut tools: Vec<_> = names.iter().map(|name| (snake_case(name), name)).enumerate().collect();
     tools.sort_by(|(_, (a_path, a)), (_, (b_path, b))| (a_path != *a, a).cmp(&(b_path != *b, b)));
     let plain: BTreeSet<String> = tools.iter().map(|(_, (path, _))| path.clone()).collect();
-    let mut taken = BTreeSet::new();
+    let mut taken: BTreeSet<_> = names.iter().filter_map(|name| known.get(name).cloned()).collect();
     for (_, (path, name)) in &mut tools {
+        if let Some(kept) = known.get(*name) {
+            path.clone_from(kept);
+            continue;
+        }
         if !path.is_empty() && taken.insert(path.clone()) {
             continue;
         }

@@ -1,14 +1,14 @@
 //! `tools/list`, a page at a time.
 
 use edge_mcp_wire::{Object, RpcError};
-use edge_model::Effect;
+use edge_model::{Effect, cut};
 use edge_ports::{Declared, Fault, Listed};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::names;
 use crate::code;
-use crate::content::cut;
+
 use crate::dispatch::Failure;
 use crate::endpoint::Surface;
 use crate::exchange::Exchange;

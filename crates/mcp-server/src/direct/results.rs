@@ -3,10 +3,10 @@
 use edge_mcp_wire::{Object, RpcError, raw};
 use edge_model::limits::RESULT_CHARS;
 use edge_model::run::{Progress, RunState};
-use edge_model::{Reply, ToolError, ToolErrorCode};
+use edge_model::{Reply, ToolError, ToolErrorCode, cut};
 use serde_json::{Value, json};
 
-use crate::content::{Block, cut, readable};
+use crate::content::{Block, readable};
 use crate::exchange::Exchange;
 use crate::follow::Stop;
 use crate::present::{self, tool_result, word};
@@ -50,7 +50,7 @@ pub fn of_tool(exchange: &Exchange, stop: Stop) -> Result<Object, RpcError> {
             {
                 result
             }
-            _ => success(exchange, reply),
+            _ => success(exchange, reply, &state.execution_id),
         },
     };
     let fields = result.meta().with(RUN, &state.execution_id);
@@ -84,7 +84,7 @@ fn failure(exchange: &Exchange, error: &ToolError) -> Result<Object, RpcError> {
     Ok(own(exchange, tool_result(&[Block::text(cut(&text, RESULT_CHARS))], &structured, true)))
 }
 
-fn success(exchange: &Exchange, mut reply: Reply) -> Object {
+fn success(exchange: &Exchange, mut reply: Reply, run: &str) -> Object {
     let data = reply.data.take().unwrap_or_default();
     let is_file =
         Object::parse(&data).is_ok_and(|it| it.get::<Value>("_tag") == Some("ToolFile".into()));
@@ -92,7 +92,10 @@ fn success(exchange: &Exchange, mut reply: Reply) -> Object {
         return tool_result(&[file], &reply, false);
     }
     let whole = readable(&data);
-    let text = cut(&whole, RESULT_CHARS);
+    let mut text = cut(&whole, RESULT_CHARS);
+    if text != whole {
+        text.to_mut().push_str(&format!("\n\n[Ask for less, or read all of it in a program: tools.executor.runs.result({{ executionId: '{run}' }})]"));
+    }
     reply.data = Some(if text == whole { data } else { raw(&text) });
     let errors = reply.errors.as_ref().map(|errors| Block::text(format!("Errors: {errors}")));
     let blocks: Vec<_> = [Block::text(text)].into_iter().chain(errors).collect();

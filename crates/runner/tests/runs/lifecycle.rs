@@ -10,8 +10,8 @@ fn a_key_returns_the_first_run_and_refuses_other_code() {
     let first = bench.try_execute("write", Some("k")).unwrap().unwrap();
     let second = bench.try_execute("write", Some("k")).unwrap().unwrap();
     assert_eq!((first.execution_id, bench.ledger().len()), (second.execution_id, 1));
-    let refused = bench.try_execute("read", Some("k")).unwrap().unwrap_err();
-    assert_eq!(refused.code, RunErrorCode::KeyConflict);
+    let refused = bench.try_execute("read", Some("k")).unwrap().unwrap();
+    assert_eq!(code(&refused), RunErrorCode::KeyConflict);
 }
 
 #[test]
@@ -112,4 +112,14 @@ fn a_run_is_deleted_everywhere_after_its_retention() {
     assert!(bench.outside.database.run(sql!("SELECT 1 FROM segments")).unwrap().is_empty());
     let refused = bench.try_resume(&state, None).unwrap().unwrap_err();
     assert_eq!(refused.code, RunErrorCode::ExecutionNotFound);
+}
+
+#[test]
+fn a_run_cannot_sleep_for_ever() {
+    let bench = Bench::new();
+    let mut state = bench.execute("sleep:2000000000 write");
+    while state.progress.status() == RunStatus::Running {
+        state = bench.resume(&state, ResumeAction::Accept);
+    }
+    assert_eq!((code(&state), bench.ledger().len()), (RunErrorCode::TimeLimit, 0));
 }
