@@ -12,13 +12,17 @@ export default defineConfig(
       eqeqeq: ["error", "smart"],
       "no-var": "error",
       "prefer-const": "error",
-      "no-unused-vars": ["error", { ignoreRestSiblings: true }],
+      "no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
     },
   },
   // The Worker's entry file and the sandbox's own JavaScript have only the language's globals.
   {
     ignores: ["worker/**", "crates/**", "web/**"],
     languageOptions: { globals: globals.nodeBuiltin },
+  },
+  {
+    files: ["crates/sandbox-guest/js/{clone,encoding}.js"],
+    languageOptions: { globals: { DOMException: "readonly" } },
   },
   // These hand functions to the browser.
   { files: ["tests/web/**"], languageOptions: { globals: globals.browser } },

@@ -25,7 +25,9 @@ test("the installation's own description imports as an app that works", async ()
   expect((await edge.api.post("/apps", { slug: "self", source })).report.skipped).toEqual([]);
   const { token } = await edge.agentKey();
   await edge.api.post("/accounts", { app: "self", name: "main", fields: { token } });
-  expect(await edge.run('return (await tools.self.apps.get({ slug: "self" })).data.slug')).toBe("self");
+  expect(await edge.run('return (await tools.self.apps.get({ slug: "self" })).data.slug')).toBe(
+    "self",
+  );
 });
 
 test.each([
@@ -39,6 +41,9 @@ test.each([
   ["PUT", "/apps", {}, 405, "method"],
 ])("%s %s with %j is refused with its cause", async (method, path, body, status, cause) => {
   const answer = await edge.api.request(method, path, body);
-  expect(answer).toMatchObject({ status, body: { error: { message: expect.stringContaining(cause) } } });
+  expect(answer).toMatchObject({
+    status,
+    body: { error: { message: expect.stringContaining(cause) } },
+  });
   expect(answer.body.error.message).not.toContain("secret-value");
 });

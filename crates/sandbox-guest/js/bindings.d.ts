@@ -28,3 +28,6 @@ export interface UrlParts {
   search: string;
   hash: string;
 }
+
+/** From platform.js. */
+declare const DOMException: new (message?: string, name?: string) => Error;

@@ -129,7 +129,7 @@ impl Locator {
 /// Whose credentials read a source.
 pub enum Identity {
     /// Its locator's.
-    Own(Credential),
+    Own(Box<Credential>),
     Account(AccountId),
 }
 
@@ -154,7 +154,7 @@ impl<'a> SourceClient<'a> {
         let control = request.control;
         let (own, account) = match identity {
             Some(Identity::Own(own)) => {
-                (Some(control.egress.client(Some(own), Effect::Read)), None)
+                (Some(control.egress.client(Some(*own), Effect::Read)), None)
             }
             Some(Identity::Account(account)) => (None, Some(account)),
             None => (None, None),

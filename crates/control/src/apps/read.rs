@@ -175,7 +175,7 @@ async fn read_as_given(
     // An endpoint shows more to an account. A document is mostly public, so it gets one last.
     let account = reading.account.clone().map(Identity::Account);
     let (first, second) = match (reading.locator.as_ref().and_then(Locator::credential), account) {
-        (Some(own), _) => (Some(Identity::Own(own)), None),
+        (Some(own), _) => (Some(Identity::Own(Box::new(own))), None),
         (None, None) => (None, None),
         // An MCP server that refuses the account would show strangers another catalog.
         (None, Some(account)) if reading.kind == Some(SourceKind::Mcp) => (Some(account), None),
