@@ -80,7 +80,8 @@ impl RequestContext {
         self.admit(self.control.identify(&visitor, &head.method, query).await?).await
     }
 
-    async fn admit(&self, Holder { caller, is_use_due }: Holder) -> Result<Caller, ApiError> {
+    async fn admit(&self, holder: Holder) -> Result<Caller, ApiError> {
+        let Holder { caller, is_use_due, has_rate_limits } = holder;
         if is_use_due {
             let (control, credential) = (self.control().clone(), caller.credential.clone());
             self.wait_until(async move {
@@ -90,7 +91,10 @@ impl RequestContext {
                 }
             });
         }
-        self.control.count_request(&caller).await.map(|()| caller)
+        if has_rate_limits {
+            self.control.count_request(&caller).await?;
+        }
+        Ok(caller)
     }
 }
 

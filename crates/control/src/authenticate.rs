@@ -39,8 +39,15 @@ impl Control {
         let admin_hash = admin_key.filter(|key| !key.is_empty()).map(hash_token);
         let (proof, refusal) = match admin_hash {
             Some(admin) if admin.as_bytes().ct_eq(hash.as_bytes()).into() => {
-                let caller = self.store.first_owner(&*self.random, self.clock.now()).await?;
-                return Ok(at(visitor, Holder { caller, is_use_due: false }));
+                let now = self.clock.now();
+                if let Some(holder) = self.store.authenticate(Proof::AdminKey, now).await? {
+                    return Ok(at(visitor, holder));
+                }
+                let caller = self.store.first_owner(&*self.random, now).await?;
+                return Ok(at(
+                    visitor,
+                    Holder { caller, is_use_due: false, has_rate_limits: false },
+                ));
             }
             _ if token.starts_with(ACCESS_PREFIX) => (
                 Proof::Grant { hash, issuer: visitor.origin },

@@ -57,11 +57,11 @@ fn view(names: &Names, credential: &CredentialId, limit: RateLimit) -> RateLimit
     RateLimitView { credential: credential.clone(), credential_name, limit }
 }
 
-/// Anyone but an admin sees only what limits the credential in use.
+/// Anyone but an admin in person sees only what limits the credential in use.
 pub async fn list(request: &Request<'_>, input: List) -> Result<Page<RateLimitView>> {
     let (config, caller) = (request.config().await?, request.caller);
     let is_seen = |id: &CredentialId| {
-        (caller.is_admin() && caller.toolkits.is_empty())
+        (request.is_person() && caller.is_admin() && caller.toolkits.is_empty())
             || *id == caller.credential
             || id.as_str() == DEFAULT
     };
@@ -108,7 +108,7 @@ fn limit_of(config: &Config, caller: &Caller) -> Option<RateLimit> {
 }
 
 impl Control {
-    /// Counts a request against its credential's limit. With no limit, it asks nothing.
+    /// Counts a request against its credential's limit.
     pub async fn count_request(&self, caller: &Caller) -> Result<()> {
         let limit = limit_of(&*self.config(caller).await?, caller);
         let Some((most, limit)) = limit.and_then(|it| Some((u64::from(it.requests?), it))) else {

@@ -245,10 +245,7 @@ impl Change {
                 each(&["DELETE FROM toolkits WHERE workspace_id = ?1 AND slug = ?2"], slug)
             }
             Self::PutRateLimit(id, limit) => vec![authority::put_rate_limit(w, id, limit)],
-            Self::DeleteRateLimit(id) => each(
-                &["DELETE FROM rate_limits WHERE workspace_id = ?1 AND credential_id = ?2"],
-                id.as_str(),
-            ),
+            Self::DeleteRateLimit(id) => each(&[DELETE_LIMIT], id.as_str()),
             Self::PutWebhook { webhook, .. } => vec![authority::put_webhook(w, webhook)?],
             Self::DeleteWebhook => vec![sql!("DELETE FROM webhooks WHERE workspace_id = ?1", w)],
             Self::AddKey { key, token_hash } => vec![sql!(
@@ -265,18 +262,22 @@ impl Change {
                 key.created_at
             )],
             Self::People(change) => change.statements(workspace, now)?,
-            Self::RevokeKey(key) => vec![sql!(
-                "UPDATE keys SET revoked_at = ?3 WHERE workspace_id = ?1 AND id = ?2",
-                w,
-                key.as_str(),
-                now
-            )],
+            Self::RevokeKey(key) => vec![
+                sql!(
+                    "UPDATE keys SET revoked_at = ?3 WHERE workspace_id = ?1 AND id = ?2",
+                    w,
+                    key.as_str(),
+                    now
+                ),
+                sql!(DELETE_LIMIT, w, key.as_str()),
+            ],
         })
     }
 }
 
 const MARK_ACTIVE: &str =
     "UPDATE versions SET activated_at = ?3 WHERE workspace_id = ?1 AND id = ?2";
+const DELETE_LIMIT: &str = "DELETE FROM rate_limits WHERE workspace_id = ?1 AND credential_id = ?2";
 const DELETE_HELD: &str = "DELETE FROM held_tools WHERE workspace_id = ?1 AND version_id = ?2";
 
 fn add_version(

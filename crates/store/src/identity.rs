@@ -12,9 +12,11 @@ pub const ADMIN_KEY_CREDENTIAL: &str = "executor_admin_key";
 /// A credential's last use is recorded at most this often.
 const USE_PRECISION: Millis = 5 * 60 * 1000;
 
-/// What a request presents. Each holds the hash of a token.
+/// What a request presents. A token is given as its hash.
 #[derive(Debug, Clone, Copy)]
 pub enum Proof<'a> {
+    /// `EXECUTOR_ADMIN_KEY`, which the caller has compared already.
+    AdminKey,
     Key(&'a str),
     /// An access token holds only at the origin that issued it.
     Grant {
@@ -34,6 +36,8 @@ pub struct Holder {
     pub caller: Caller,
     /// Whether it is time for [`Store::record_use`].
     pub is_use_due: bool,
+    /// Whether the workspace has any, so that a request in one without reads nothing more.
+    pub has_rate_limits: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,6 +85,7 @@ impl CredentialKind {
         format!(
             "SELECT m.workspace_id, m.id AS member_id, m.role, w.revision, \
              (SELECT COUNT(*) FROM installation i WHERE i.workspace_id = w.id) AS is_first, \
+             (SELECT COUNT(*) FROM rate_limits r WHERE r.workspace_id = w.id) AS limits, \
              {columns} FROM {} c JOIN members m ON {join} \
              JOIN workspaces w ON w.id = m.workspace_id JOIN users u ON u.id = m.user_id \
              WHERE m.removed_at IS NULL AND u.disabled_at IS NULL AND {condition}",
@@ -88,7 +93,7 @@ impl CredentialKind {
         )
     }
 
-    fn read(self, mut row: Row) -> Result<(Caller, Option<Millis>), Fault> {
+    fn read(self, mut row: Row, now: Millis) -> Result<Holder, Fault> {
         let mut caller = Caller {
             workspace: row.word()?,
             member: row.word()?,
@@ -101,7 +106,7 @@ impl CredentialKind {
             read_only: false,
             origin: String::new(),
         };
-        let last_used_at = row.optional_integer()?;
+        let (has_rate_limits, last_used_at) = (row.flag()?, row.optional_integer()?);
         if self != Self::AdminKey {
             caller.credential = row.word()?;
         }
@@ -115,7 +120,9 @@ impl CredentialKind {
             (caller.actor, caller.toolkits) = (Actor::Agent, row.json()?);
             caller.read_only = row.flag()?;
         }
-        Ok((caller, last_used_at))
+        let is_use_due =
+            self != Self::AdminKey && last_used_at.is_none_or(|at| at <= now - USE_PRECISION);
+        Ok(Holder { caller, is_use_due, has_rate_limits })
     }
 }
 
@@ -126,6 +133,7 @@ impl Store {
         now: Millis,
     ) -> Result<Option<Holder>, Fault> {
         let (kind, condition) = match proof {
+            Proof::AdminKey => (CredentialKind::AdminKey, sql!("c.id = 1")),
             Proof::Key(hash) => (CredentialKind::Key, sql!("c.token_hash = ?1", hash)),
             Proof::Grant { hash, issuer } => {
                 let condition = "c.issuer = ?3 AND c.id = (SELECT grant_id FROM grant_tokens t \
@@ -138,10 +146,7 @@ impl Store {
                 (CredentialKind::Browser, sql!(condition, hash, now, workspace))
             }
         };
-        Ok(self.holder(kind, condition).await?.map(|(caller, last_used_at)| Holder {
-            caller,
-            is_use_due: last_used_at.is_none_or(|at| at <= now - USE_PRECISION),
-        }))
+        self.holder(kind, condition, now).await
     }
 
     /// The caller as of now, or `None` if its credential has been revoked or its member removed.
@@ -154,8 +159,8 @@ impl Store {
                 sql!("m.id = ?1 AND c.id = ?2", before.member.as_str(), before.credential.as_str())
             }
         };
-        let found = self.holder(kind, condition).await?;
-        Ok(found.map(|(now, _)| Caller {
+        let found = self.holder(kind, condition, 0).await?;
+        Ok(found.map(|Holder { caller: now, .. }| Caller {
             role: now.role,
             revision: now.revision,
             ..before.clone()
@@ -192,16 +197,16 @@ impl Store {
     }
 
     async fn installed_owner(&self) -> Result<Option<Caller>, Fault> {
-        let found = self.holder(CredentialKind::AdminKey, sql!("c.id = 1")).await?;
-        Ok(found.map(|(owner, _)| owner))
+        Ok(self.authenticate(Proof::AdminKey, 0).await?.map(|holder| holder.caller))
     }
 
     async fn holder(
         &self,
         kind: CredentialKind,
         condition: Statement,
-    ) -> Result<Option<(Caller, Option<Millis>)>, Fault> {
+        now: Millis,
+    ) -> Result<Option<Holder>, Fault> {
         let query = Statement { sql: kind.query(&condition.sql).into(), ..condition };
-        self.first(query, Ok).await?.map(|row| kind.read(row)).transpose()
+        self.first(query, Ok).await?.map(|row| kind.read(row, now)).transpose()
     }
 }
