@@ -353,7 +353,7 @@ CREATE TABLE audit (
   detail TEXT NOT NULL
 );
 CREATE INDEX audit_by_workspace ON audit (workspace_id, created_at, id);
-CREATE INDEX audit_by_run ON audit (run_id, app) WHERE run_id IS NOT NULL;
+CREATE INDEX audit_by_run ON audit (workspace_id, run_id, app) WHERE run_id IS NOT NULL;
 
 -- What last came of using an account. It is no configuration, so it raises no revision.
 CREATE TABLE account_health (

@@ -14,7 +14,6 @@ const COLUMNS: &str = "id, created_at, workspace_id, kind, action, outcome, memb
     credential_id, subject, app, run_id, call_number, duration, detail";
 /// How many of those are text.
 const TEXTS: usize = 11;
-const NEWEST_FIRST: &str = "ORDER BY created_at DESC, id DESC";
 const SUBJECT_CHARS: usize = 600;
 const DETAIL_BYTES: usize = 8 * 1024;
 
@@ -52,6 +51,14 @@ impl AuditFilter {
         }
     }
 
+    /// Newest first. The `+ 0` keeps SQLite from reading the whole log in order, for one run's rows.
+    fn order(&self) -> &'static str {
+        match self.run {
+            Some(_) => "ORDER BY created_at + 0 DESC, id DESC",
+            None => "ORDER BY created_at DESC, id DESC",
+        }
+    }
+
     /// `audit WHERE …`
     pub(crate) fn rows(&self) -> Result<Query, Fault> {
         let mut query = Query::new("audit WHERE workspace_id = ");
@@ -84,7 +91,8 @@ impl Store {
         limit: usize,
     ) -> Result<Page<AuditRecord>, Fault> {
         let rows = filter.rows()?;
-        let page = format!(" {NEWEST_FIRST} LIMIT {} OFFSET {}", integer(limit), integer(offset));
+        let page =
+            format!(" {} LIMIT {} OFFSET {}", filter.order(), integer(limit), integer(offset));
         let queries = [
             rows.within("SELECT COUNT(*) AS total FROM ", ""),
             rows.within(&format!("SELECT {COLUMNS} FROM "), &page),
@@ -107,7 +115,7 @@ impl Store {
             rows.push(" AND (created_at, id) < (").integer(last.at);
             rows.push(", ").text(last.id.as_str()).push(")");
         }
-        let page = format!(" {NEWEST_FIRST} LIMIT {}", integer(limit));
+        let page = format!(" {} LIMIT {}", filter.order(), integer(limit));
         self.all(rows.within(&format!("SELECT {COLUMNS} FROM "), &page), record).await
     }
 }

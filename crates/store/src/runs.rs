@@ -109,8 +109,8 @@ impl Store {
             .and_is("r.id", filter.run.map(RunId::as_str))
             .and_between("r.started_at", filter.since, filter.until);
         if filter.app.is_some() {
-            from.push(" AND EXISTS (SELECT 1 FROM audit e WHERE e.run_id = r.id");
-            from.and_is("e.app", filter.app).push(")");
+            from.push(" AND EXISTS (SELECT 1 FROM audit e WHERE e.workspace_id = r.workspace_id");
+            from.push(" AND e.run_id = r.id").and_is("e.app", filter.app).push(")");
         }
         let (limit, offset) = (integer(filter.limit), integer(filter.offset));
         let page = format!(" ORDER BY {order} LIMIT {limit} OFFSET {offset}");
