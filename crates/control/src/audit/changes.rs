@@ -24,7 +24,11 @@ pub(super) struct Note {
 pub fn describe(request: &Request, config: &Config, changes: &[Change]) -> (AuditEvent, Audience) {
     let notes: Vec<Note> = changes.iter().filter_map(|change| note(config, change)).collect();
     let noun = request.operation.split('.').next();
-    let main = notes.iter().find(|note| Some(note.noun) == noun).or(notes.first());
+    let main = notes
+        .iter()
+        .find(|note| Some(note.noun) == noun)
+        .or(notes.iter().find(|note| note.audience.is_some()))
+        .or(notes.first());
     let event = AuditEvent {
         subject: main.map(|note| note.subject.clone()),
         app: main.into_iter().chain(&notes).find_map(|note| note.app.clone()),
@@ -113,7 +117,9 @@ fn note(config: &Config, change: &Change) -> Option<Note> {
         }
         Change::RevokeKey(id) => other("keys", id, json!({ "type": "key.revoked" })),
         Change::People(change) => super::people::note(change),
-        _ => return None,
+        Change::DeleteWebhook => other("webhook", "webhook", json!({ "type": "webhook.deleted" })),
+        // These only come with another change, which says more.
+        Change::AddProvider(_) | Change::Release(_) | Change::DeleteVersion(..) => return None,
     })
 }
 

@@ -19,7 +19,9 @@ pub const EXPORT_PATH: &str = "/api/v1/audit/export";
 
 impl Control {
     pub async fn audit(&self, event: AuditEvent) -> Result<(), Fault> {
-        let (workspace, action) = (event.workspace.clone(), event.action.clone());
+        // A read changes only the log. Under its own name, a dashboard would make it again.
+        let action = if event.kind == AuditKind::Access { "audit.list" } else { &event.action };
+        let (workspace, action) = (event.workspace.clone(), action.to_owned());
         let audience = event.member.clone().map_or(Audience::Admins, Audience::Member);
         let record = AuditRecord { id: self.random.id("evt"), at: self.clock.now(), event };
         self.store.audit(record).await?;

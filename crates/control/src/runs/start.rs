@@ -12,6 +12,8 @@ use crate::access::Request;
 use crate::error::Result;
 use crate::{ApiError, ErrorCode};
 
+const KEY_CHARS: usize = 256;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct RunProgram {
@@ -102,8 +104,8 @@ async fn execute(
     key: Option<String>,
     read_only: bool,
 ) -> Result<RunAnswer> {
-    if key.as_ref().is_some_and(String::is_empty) {
-        return Err(ApiError::invalid("`key` is empty. Leave it out for a run with no key."));
+    if key.as_ref().is_some_and(|key| !(1..=KEY_CHARS).contains(&key.chars().count())) {
+        return Err(ApiError::invalid(format!("`key` has 1 to {KEY_CHARS} characters.")));
     }
     let execute = Execute { program, key, read_only, request: request.control.random.id("req") };
     present(request.control.sessions.execute(request.caller, &execute, &drop).await?)
