@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod approvals;
+mod audit;
 mod bench;
 mod crashes;
 mod engine;

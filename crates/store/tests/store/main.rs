@@ -1,5 +1,6 @@
 #![cfg(test)]
 
+mod audit;
 mod commits;
 mod contents;
 mod migrations;

@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::installation;
 
-fn row(owner: &Caller, run: &str, sequence: u32, approvals: usize) -> RunIndexRow {
+pub fn row(owner: &Caller, run: &str, sequence: u32, approvals: usize) -> RunIndexRow {
     let approval = |place| ApprovalIndexRow {
         id: format!("{run}/{sequence}/{place}"),
         address: "a.b".into(),
