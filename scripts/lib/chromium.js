@@ -5,7 +5,14 @@ import { delimiter, join } from "node:path";
 import { ask, Failure, run } from "./commands.js";
 import { withCacheLock } from "./toolchain.js";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+/** The first has no windows of its own to draw, and so is much the quickest. */
+const NAMES = [
+  "chromium-headless-shell",
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "google-chrome-stable",
+];
 const MAC_APPS = ["Chromium", "Google Chrome"].map(
   (name) => `/Applications/${name}.app/Contents/MacOS/${name}`,
 );
@@ -23,7 +30,7 @@ export function chromiumPath() {
   if (path) return path;
   throw new Failure(
     "The browser tests need Chromium or Google Chrome. Install one:\n" +
-      "  Debian: sudo apt-get install chromium\n" +
+      "  Debian: sudo apt-get install chromium-headless-shell\n" +
       "  Fedora: sudo dnf install chromium\n" +
       "  macOS:  brew install --cask google-chrome\n" +
       "If yours is not on PATH, set CHROMIUM_PATH to it.",
@@ -41,7 +48,8 @@ export async function ensureChromium() {
       await run("apt-get", ["update", "-qq"], { env }).catch((error) =>
         console.error(error.message),
       );
-      await run("apt-get", ["install", "-qq", "--no-install-recommends", "chromium"], { env });
+      const name = NAMES.find((name) => ask("apt-cache", ["show", name])) ?? "chromium";
+      await run("apt-get", ["install", "-qq", "--no-install-recommends", name], { env });
     });
   }
   chromiumPath();

@@ -15,5 +15,15 @@ export function parseJson(text: string): unknown {
 
 export const printJson = (value: unknown) => JSON.stringify(value, null, 2) ?? "undefined";
 
+const SHORT_LINE = 44;
+
+/** As `printJson`, but an object or array with nothing nested in it takes one line if it is short. */
+export const printCompactly = (value: unknown) =>
+  // A string holds no raw line break, so a bracket before one always opens a container.
+  printJson(value).replace(/[[{]\n(?: +\S.{0,44}(?<![[{])\n){1,8}? *[\]}]/g, (block) => {
+    const line = block.replace(/\n */g, " ");
+    return line.length <= SHORT_LINE ? line : block;
+  });
+
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,4 +1,4 @@
-import { Link, useNavigate } from "@tanstack/react-router";
+import { Link, useLocation, useNavigate } from "@tanstack/react-router";
 import {
   ChevronsUpDown,
   Keyboard,
@@ -49,6 +49,7 @@ export function Rail({ open }: { open(overlay: Overlay | undefined): void }) {
   const { workspace, workspaces, user } = useSession();
   const feed = FEED[useFeedState()];
   const theme = useTheme();
+  const { pathname } = useLocation();
   const navigate = useNavigate();
   return (
     <div className="flex h-full flex-col gap-2 overflow-y-auto p-2.5">
@@ -78,13 +79,14 @@ export function Rail({ open }: { open(overlay: Overlay | undefined): void }) {
       </button>
 
       <nav aria-label="Main" className="flex grow flex-col gap-px">
-        {PLACES.map(({ group, to, title, icon: Icon }, at) => (
+        {PLACES.map(({ group, to, title, icon: Icon, ...place }, at) => (
           <Fragment key={to}>
             {group && group !== PLACES[at - 1]?.group && (
               <p className="mt-4 mb-1 px-2 text-xs text-muted">{group}</p>
             )}
             <Link
               to={to}
+              aria-current={("also" in place && place.also === pathname) || undefined}
               onClick={() => open(undefined)}
               className={cn(
                 ROW,
@@ -102,8 +104,9 @@ export function Rail({ open }: { open(overlay: Overlay | undefined): void }) {
       <div className="flex items-center gap-1">
         <Menu
           trigger={
-            <button aria-label={`Signed in as ${user.name}`} className={cn(ROW, "w-0 grow gap-2")}>
+            <button className={cn(ROW, "w-0 grow gap-2")}>
               <Monogram name={user.name} className="size-5 rounded-full bg-page text-[10px]" />
+              <span className="sr-only">Signed in as </span>
               <span className="truncate font-medium">{user.name}</span>
             </button>
           }

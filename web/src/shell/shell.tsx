@@ -31,7 +31,7 @@ export function Shell() {
     <div className="md:pl-56">
       <button
         onClick={() => main.current?.focus()}
-        className="fixed -top-20 left-2 z-50 rounded-md border bg-raised px-3 py-2 focus:top-2"
+        className="fixed top-2 left-2 z-50 rounded-md border bg-raised px-3 py-2 not-focus:sr-only"
       >
         Skip to the content
       </button>

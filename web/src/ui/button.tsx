@@ -12,6 +12,7 @@ const button = cva(
         primary: "bg-solid text-white shadow-xs hover:brightness-110",
         plain: "border border-edge bg-raised shadow-xs hover:bg-hover",
         ghost: "text-muted hover:bg-hover hover:text-ink",
+        caution: "border border-edge bg-raised text-bad shadow-xs hover:bg-bad-soft",
         danger: "bg-danger text-white shadow-xs hover:brightness-90",
       },
       size: {

@@ -3,7 +3,7 @@ import { parser } from "@lezer/javascript";
 import { useMemo, useState, type ReactNode } from "react";
 import { cn } from "@/lib/cn";
 import { number } from "@/lib/format";
-import { printJson } from "@/lib/json";
+import { printCompactly } from "@/lib/json";
 import { Button } from "./button";
 import { CopyButton } from "./copy";
 import { SYNTAX, unmask } from "./syntax";
@@ -76,7 +76,7 @@ export function Code({ label, text, language, className }: CodeProps) {
 }
 
 export function Json({ value, ...props }: Omit<CodeProps, "text"> & { value: unknown }) {
-  const text = useMemo(() => printJson(value), [value]);
+  const text = useMemo(() => printCompactly(value), [value]);
   return <Code {...props} text={text} language="json" />;
 }
 

@@ -96,7 +96,7 @@ export function Filter({ label, all, value, onChange, choices = [] }: FilterProp
   return (
     <Select
       aria-label={label}
-      className="grow basis-32 sm:max-w-44"
+      className="grow basis-28 max-sm:basis-36 sm:max-w-44"
       value={value ?? ""}
       onChange={(event) => onChange(event.target.value || undefined)}
     >
@@ -171,7 +171,7 @@ export function Segments<T extends string>({ label, value, onChange, choices }: 
     <div
       role="radiogroup"
       aria-label={label}
-      className="flex w-fit max-w-full flex-wrap rounded-md bg-hover p-0.5"
+      className="flex w-fit shrink-0 rounded-md bg-hover p-0.5"
     >
       {choices.map(([choice, text]) => (
         <label

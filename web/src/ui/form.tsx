@@ -43,6 +43,11 @@ export interface FormProps {
   children?: ReactNode;
 }
 
+/** A form with a way out is in a dialog, whose buttons stay in view however long it is. */
+const DIALOG_FOOTER = "sticky -bottom-5 -mx-5 -mb-5 justify-end border-t bg-raised px-5 py-3";
+
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+
 export function Form({ action, submit, button, resets, onCancel, className, children }: FormProps) {
   const write = useWrite(action);
   return (
@@ -58,8 +63,12 @@ export function Form({ action, submit, button, resets, onCancel, className, chil
       }}
     >
       {children}
-      {write.error && <Notice tone="bad">{write.error.message}</Notice>}
-      <div className={cn("flex gap-2", onCancel && "justify-end")}>
+      {write.error && (
+        <div ref={reveal} className="scroll-my-20">
+          <Notice tone="bad">{write.error.message}</Notice>
+        </div>
+      )}
+      <div className={cn("flex gap-2", onCancel && DIALOG_FOOTER)}>
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
         <Button type="submit" variant="primary" busy={write.isPending} {...button}>
           {submit}

@@ -23,15 +23,15 @@ interface TableProps<T> {
 
 const KINDS = {
   main: "w-full max-w-0 truncate",
-  number: "text-right tabular-nums",
-  actions: "py-0 pl-0 text-right",
+  number: "text-right tabular-nums @4xl:pl-7",
+  actions: "py-0 text-right @max-2xl:pl-0",
 };
 
 export function Table<T>({ label, rows, rowKey, columns, empty }: TableProps<T>) {
   if (rows.length === 0) return empty;
   const shown = columns.filter((column) => column !== false);
   const look = ({ kind, minor }: Column<T>) =>
-    cn("px-3 py-2 whitespace-nowrap", kind && KINDS[kind], minor && "@max-2xl:hidden");
+    cn("px-3 py-2 whitespace-nowrap", kind ? KINDS[kind] : "@4xl:pr-6", minor && "@max-2xl:hidden");
   return (
     <div className="@container overflow-hidden rounded-lg border">
       <table aria-label={label} className="w-full">

@@ -158,6 +158,11 @@ function Credentials({ account, app }: { account: Account; app: App | undefined 
   const [search, change] = useQueryString();
   const { id, oauth } = account;
   const fields = app?.provider.methods[account.method]?.fields;
+  const signIn = useRead(
+    "/apps/{slug}/oauth",
+    { slug: app?.slug ?? "", method: account.method },
+    { enabled: !!oauth && !!app },
+  );
   const button = { variant: isDead(account) || search.scopes ? "primary" : "plain" } as const;
 
   async function reconnect(values: Values) {
@@ -176,7 +181,12 @@ function Credentials({ account, app }: { account: Account; app: App | undefined 
             <Notice tone="accent">{`A call asked for more than the account has: \`${added.join(" ")}\`.`}</Notice>
           )}
           <Form submit="Reconnect" button={button} action={reconnect}>
-            <OAuthFields grant={oauth.grant} scopes={scopes} needsClient={false} />
+            <OAuthFields
+              grant={oauth.grant}
+              scopes={scopes}
+              needsClient={false}
+              redirectUri={signIn.data?.redirectUri}
+            />
           </Form>
         </Section>
       </Card>
@@ -241,7 +251,7 @@ function Manage({ account: { id, name } }: { account: Account }) {
           title="Delete this account"
           description="This cannot be undone."
           actions={
-            <Button variant="danger" onClick={remove}>
+            <Button variant="caution" onClick={remove}>
               Delete the account
             </Button>
           }

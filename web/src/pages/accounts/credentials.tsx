@@ -97,12 +97,17 @@ interface OAuthFieldsProps {
   grant: string;
   scopes: string[];
   needsClient: boolean;
+  /** Unknown for an account that no app uses, which then keeps its client. */
+  redirectUri: string | undefined;
 }
 
-export const REDIRECT_URI = `${location.origin}/oauth/upstream/callback`;
-
-export function OAuthFields({ grant: initial, scopes, needsClient }: OAuthFieldsProps) {
-  const client = <ClientFields redirectUri={REDIRECT_URI} required={needsClient} />;
+export function OAuthFields({
+  grant: initial,
+  scopes,
+  needsClient,
+  redirectUri,
+}: OAuthFieldsProps) {
+  const client = redirectUri && <ClientFields redirectUri={redirectUri} required={needsClient} />;
   return (
     <>
       <Field

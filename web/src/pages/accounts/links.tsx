@@ -1,9 +1,8 @@
-import { Unlink } from "lucide-react";
 import { api } from "@/api/client";
 import { useAction } from "@/api/queries";
 import { useSession } from "@/api/session";
 import { Badge } from "@/ui/badge";
-import { Button, IconButton } from "@/ui/button";
+import { Button } from "@/ui/button";
 import { confirm } from "@/ui/confirm";
 import type { App } from "../apps/apps";
 import type { Account } from "./accounts";
@@ -36,7 +35,11 @@ export function LinkControls({ app, account }: { app: App; account: Account }) {
           {link ? "Make default" : "Link"}
         </Button>
       )}
-      {manages(account) && link && <IconButton label="Unlink" icon={Unlink} onClick={unlink} />}
+      {manages(account) && link && (
+        <Button size="small" onClick={unlink}>
+          Unlink
+        </Button>
+      )}
     </div>
   );
 }

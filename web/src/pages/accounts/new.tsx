@@ -105,8 +105,7 @@ function AccountForm({ app }: { app: App }) {
   const oauth = useRead("/apps/{slug}/oauth", { slug: app.slug, method }, { enabled: signsIn });
   const service = useAll("/catalog").data?.find(({ source }) => source.url === app.sourceUrl);
   const keyUrl = webUrl(service?.keyUrl);
-  // Names are unique in a workspace, so the app's own is the likeliest to be free.
-  const name = search.name ?? (app.accounts.length === 0 ? app.slug : "");
+  const name = search.name ?? (app.accounts.length === 0 ? "main" : "");
 
   async function connect(values: Values) {
     if (signsIn && !oauth.data)
@@ -165,13 +164,8 @@ function AccountForm({ app }: { app: App }) {
       )}
       {signsIn ? (
         <Loaded query={oauth} rows={2}>
-          {({ grant, scopes, client }) => (
-            <OAuthFields
-              key={method}
-              grant={grant}
-              scopes={scopes}
-              needsClient={client === "missing"}
-            />
+          {({ client, ...known }) => (
+            <OAuthFields key={method} {...known} needsClient={client === "missing"} />
           )}
         </Loaded>
       ) : (

@@ -1,5 +1,7 @@
 import { KeyRound } from "lucide-react";
+import { useState } from "react";
 import { useAll } from "@/api/queries";
+import { MINUTE } from "@/lib/format";
 import { useQueryString } from "@/lib/hooks";
 import { LinkButton, Spinner } from "@/ui/button";
 import { Filter } from "@/ui/field";
@@ -8,9 +10,14 @@ import { Notice } from "@/ui/states";
 import { useConnectedAgents, WATCHING } from "./agents";
 import { Setup } from "./setup";
 
+const RECENTLY = 5 * MINUTE;
+
 /** Waits for an agent: the one with this credential, or any. */
 export function Arrival({ credential }: { credential?: string }) {
-  const agent = useConnectedAgents(WATCHING)?.find(({ id }) => !credential || id === credential);
+  const [since] = useState(() => Date.now() - RECENTLY);
+  const agent = useConnectedAgents(WATCHING)?.find(({ id, at }) =>
+    credential ? id === credential : at > since,
+  );
   if (!agent) {
     return (
       <p role="status" className="flex items-center gap-2.5 px-1 text-muted">

@@ -5,6 +5,13 @@ import { Tabs } from "@/ui/tabs";
 
 const NAME = "executor";
 
+/** These connect from their makers' servers, and always sign in. */
+const HOSTED = {
+  Claude: "Under Customize > Connectors, add a custom connector with this URL.",
+  ChatGPT:
+    "Under Settings > Apps, turn on developer mode, and create an app with this URL and OAuth.",
+};
+
 /** What each client needs. With no token, it signs in through the browser. */
 function recipes(url: string, token: string | undefined) {
   const flag = token ? ` --header "Authorization: Bearer ${token}"` : "";
@@ -41,9 +48,9 @@ function recipes(url: string, token: string | undefined) {
       how: "Run this in a terminal.",
       text: `gemini mcp add --scope user --transport http${flag} ${NAME} ${url}`,
     },
-    ...(token ? [] : ["Claude", "ChatGPT"]).map((client) => ({
+    ...Object.entries(token ? {} : HOSTED).map(([client, how]) => ({
       client,
-      how: `Add a custom connector in ${client}'s settings, with this URL. It must be reachable from the internet.`,
+      how: `${how} This installation must be reachable from the internet.`,
       text: url,
     })),
     {

@@ -1,5 +1,6 @@
 import { api } from "@/api/client";
 import { useRead } from "@/api/queries";
+import { isObject } from "@/lib/json";
 import { Dialog } from "@/ui/dialog";
 import { Form } from "@/ui/form";
 import { Loaded } from "@/ui/states";
@@ -22,7 +23,11 @@ export function AlwaysAllow({ approval, onClose }: { approval: Approval; onClose
     if (same) await api.patch("/policies/{id}", { id: same.id, action: "allow" });
     else await api.post("/policies", { pattern: address, action: "allow" });
     await api.post("/approvals/{id}", { id, decision: "accept" });
-    const { action, reason } = await api.post("/policy-explanation", { address, account, args });
+    const { action, reason } = await api.post("/policy-explanation", {
+      address,
+      account,
+      args: isObject(args) ? args : {},
+    });
     if (action === "allow") toast(`Approved. \`${address}\` no longer needs approval.`);
     else
       toast(

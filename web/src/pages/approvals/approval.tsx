@@ -40,7 +40,6 @@ export default function ApprovalPage() {
   const isElsewhere = useOtherWorkspaces(executionId, hasStatus(run.error, 404));
   return (
     <Page
-      narrow
       title="Approval"
       back={{ to: "/approvals", title: "All approvals" }}
       badge={run.data && <Badge dot {...statusOf(run.data)} />}

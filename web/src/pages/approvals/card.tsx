@@ -19,9 +19,9 @@ export function ApprovalCard({ approvals, open }: { approvals: Approval[]; open:
   return (
     <article
       aria-label={`Request from ${agentOf(first)}`}
-      className="min-w-0 divide-y rounded-lg border shadow-xs"
+      className="grid grid-cols-1 rounded-lg border shadow-xs xl:grid-cols-2"
     >
-      <header className="flex items-center gap-2.5 rounded-t-lg bg-subtle px-4 py-2.5">
+      <header className="flex items-center gap-2.5 rounded-t-lg border-b bg-subtle xl:col-span-2 px-4 py-2.5">
         <Bot className="size-4 shrink-0 text-muted" />
         <p className="min-w-0 grow text-muted">
           <span className="font-medium text-ink">{agentOf(first)}</span> for{" "}
@@ -32,7 +32,7 @@ export function ApprovalCard({ approvals, open }: { approvals: Approval[]; open:
         </Link>
       </header>
       <PendingCalls approvals={approvals} />
-      <div className="px-4 py-3">
+      <div className="min-w-0 px-4 py-3 max-xl:border-t xl:border-l xl:py-4">
         <Disclosure
           title="The program and its calls so far"
           open={isOpen}

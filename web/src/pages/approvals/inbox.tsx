@@ -18,7 +18,6 @@ export default function Inbox() {
   const approvals = useRead("/approvals", { limit }, { placeholderData: keepPreviousData });
   return (
     <Page
-      narrow
       title="Approvals"
       description="Calls that wait for a decision, oldest first. An approved call is sent at once."
     >

@@ -73,7 +73,7 @@ function PendingCall({ approval }: { approval: Approval }) {
     return `${PAST[decision]} \`${address}\`.`;
   });
   const choose = (decision: Decision) => ({
-    className: "max-sm:h-11 max-sm:grow",
+    className: "max-sm:min-h-11 max-sm:flex-1",
     busy: decide.isPending && decide.variables === decision,
     // The second half of a double click may land on the next call, which has moved up meanwhile.
     onClick: ({ detail }: MouseEvent) => detail > 1 || decide.isPending || decide.mutate(decision),
@@ -137,7 +137,7 @@ function Question({
 }) {
   const { workspace } = useSession();
   const url = webUrl(question.url);
-  const answer = (content: unknown) =>
+  const answer = (content: Record<string, unknown>) =>
     api.post("/runs/{executionId}/resume", {
       executionId: approval.executionId,
       action: "accept",

@@ -204,7 +204,7 @@ function Catalog({ onCreated }: Done) {
                     <button className="cover font-medium" onClick={() => setChosen(service)}>
                       {service.name}
                     </button>
-                    <p className="truncate text-xs text-muted">{service.description}</p>
+                    <p className="line-clamp-2 text-xs text-muted">{service.description}</p>
                   </div>
                   {slugs?.includes(service.slug) && (
                     <Check role="img" aria-label="Added" className="size-4 shrink-0 text-good" />

@@ -9,6 +9,7 @@ import { Card, Facts, Section } from "@/ui/page";
 import { toast } from "@/ui/toast";
 import type { App } from "./apps";
 import { AS_DECLARED, AuthFields, authOf } from "./auth";
+import { OAuthClient } from "./oauth-client";
 import { FileField, HeadersField, sourceOf } from "./source";
 
 export function describeRefresh({
@@ -35,6 +36,7 @@ export const describeUnlinked = (unlinked: string[]) =>
 export function AppSettings({ app }: { app: App }) {
   const { slug } = app;
   const navigate = useNavigate();
+  const [method] = Object.entries(app.provider.methods).find(([, { oauth }]) => oauth) ?? [];
 
   async function save(values: Values) {
     const baseUrl = values.optional("baseUrl") ?? null;
@@ -122,12 +124,13 @@ export function AppSettings({ app }: { app: App }) {
           </Form>
         </Section>
       </Card>
+      {method && <OAuthClient slug={slug} method={method} />}
       <Card>
         <Section
           title="Delete this app"
           description="This cannot be undone."
           actions={
-            <Button variant="danger" onClick={remove}>
+            <Button variant="caution" onClick={remove}>
               Delete the app
             </Button>
           }

@@ -23,9 +23,8 @@ export type Version = Item<"/apps/{slug}/versions">;
 
 const SHOWN_SOURCE = 100_000;
 
-function labelOf({ review, active }: Version): Label | undefined {
+function labelOf({ review }: Version): Label | undefined {
   if (review === "pending") return { text: "To review", tone: "warn" };
-  if (active) return { text: "Active", tone: "good" };
   if (review === "rejected") return { text: "Rejected" };
   return review === "superseded" ? { text: "Superseded" } : undefined;
 }
@@ -40,7 +39,7 @@ export function Versions({ app }: { app: App }) {
           all.find(({ id }) => id === (search.version ?? app.pendingVersion ?? app.version)) ??
           all[0];
         return (
-          <div className="grid grid-cols-1 items-start gap-6 lg:grid-cols-[15rem_minmax(0,1fr)]">
+          <div className="grid grid-cols-1 items-start gap-6 lg:grid-cols-[16rem_minmax(0,1fr)]">
             <ul
               aria-label="Versions"
               className="divide-y overflow-y-auto rounded-lg border max-lg:max-h-48"
@@ -53,7 +52,7 @@ export function Versions({ app }: { app: App }) {
                       aria-current={version === chosen}
                       onClick={() => change({ version: version.id })}
                       className={cn(
-                        "flex w-full items-center px-3 py-2 text-left -outline-offset-2",
+                        "flex w-full items-center gap-1 px-3 py-2 text-left -outline-offset-2",
                         version === chosen ? "bg-subtle" : "hover:bg-subtle",
                       )}
                     >
@@ -63,6 +62,7 @@ export function Versions({ app }: { app: App }) {
                           <Time at={version.createdAt} />
                         </span>
                       </span>
+                      {version.active && <Badge text="Active" tone="good" />}
                       {label && <Badge {...label} />}
                     </button>
                   </li>

@@ -1,6 +1,6 @@
 import { useQueries } from "@tanstack/react-query";
 import { Check } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useCallback, useEffect, useState, type ReactNode } from "react";
 import { read, useAll } from "@/api/queries";
 import { useSession } from "@/api/session";
 import { cn } from "@/lib/cn";
@@ -18,6 +18,8 @@ interface Step {
   action: ReactNode;
 }
 
+type Stage = "begun" | "hidden";
+
 const AGENTS_ASKED = 5;
 
 /** Each step is ticked by the workspace's own records, however they came about. */
@@ -29,7 +31,7 @@ function useSteps(): Step[] | undefined {
       .slice(0, AGENTS_ASKED)
       .map(({ id }) => read("/runs", { credential: id, limit: 20 })),
   });
-  if (!apps || !agents) return undefined;
+  if (!apps || !agents || runs.some(({ isPending }) => isPending)) return undefined;
 
   const [first] = apps;
   const waiting = apps.find(lacksAccount);
@@ -49,7 +51,7 @@ function useSteps(): Step[] | undefined {
     {
       title: "Connect an account",
       done: account
-        ? `${account.name} is connected.`
+        ? `The account ${account.name} is connected.`
         : first && !waiting && "None of your apps needs one.",
       advice: "A key, or a sign-in with OAuth. Agents never see it.",
       action: (
@@ -83,19 +85,28 @@ function useSteps(): Step[] | undefined {
 }
 
 export function FirstRun() {
-  const state = saved("localStorage", `first run of ${useSession().workspace.id}`);
-  const [isHidden, setHidden] = useState(state.get() === "hidden");
-  const hide = () => {
-    state.set("hidden");
-    setHidden(true);
-  };
-  return !isHidden && <Steps onHide={hide} />;
+  const key = `first run of ${useSession().workspace.id}`;
+  const [stage, setStage] = useState(() => saved("localStorage", key).get());
+  const enter = useCallback(
+    (stage: Stage) => {
+      saved("localStorage", key).set(stage);
+      setStage(stage);
+    },
+    [key],
+  );
+  return stage !== "hidden" && <Steps hasBegun={stage === "begun"} enter={enter} />;
 }
 
-function Steps({ onHide }: { onHide(): void }) {
+/** Only someone who saw a step undone is shown that all are done. */
+function Steps({ hasBegun, enter }: { hasBegun: boolean; enter(stage: Stage): void }) {
   const steps = useSteps();
-  if (!steps) return null;
-  const next = steps.find(({ done }) => !done);
+  const next = steps?.find(({ done }) => !done);
+  const found = steps && (next ? "begun" : "hidden");
+  useEffect(() => {
+    if (found && !hasBegun) enter(found);
+  }, [found, hasBegun, enter]);
+
+  if (!steps || !hasBegun) return null;
   return (
     <section aria-label="First run" className="divide-y rounded-lg border shadow-xs">
       <div className="flex items-center gap-3 py-2 pr-2 pl-4">
@@ -103,7 +114,7 @@ function Steps({ onHide }: { onHide(): void }) {
         <p className="grow text-muted">
           {steps.filter(({ done }) => done).length} of {steps.length}
         </p>
-        <Button size="small" variant="ghost" onClick={onHide}>
+        <Button size="small" variant="ghost" onClick={() => enter("hidden")}>
           Hide
         </Button>
       </div>

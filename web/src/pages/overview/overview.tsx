@@ -1,17 +1,16 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { api, type Output } from "@/api/client";
-import { useAll, useRead } from "@/api/queries";
-import { count, duration, number } from "@/lib/format";
+import { useRead } from "@/api/queries";
+import { duration, number } from "@/lib/format";
 import { keysOf, oneOf, useQueryString } from "@/lib/hooks";
-import { LinkButton } from "@/ui/button";
 import { Filter, Segments } from "@/ui/field";
 import { Muted, Page, Section } from "@/ui/page";
-import { Loaded, Notice } from "@/ui/states";
+import { Loaded } from "@/ui/states";
 import { Table } from "@/ui/table";
 import { PERIODS } from "../choices";
-import { isDead } from "../labels";
 import { NO_RUNS, RunTable } from "../runs/runs";
+import { Attention } from "./attention";
 import { Chart, Sparkline } from "./chart";
 import { FirstRun } from "./first-run";
 
@@ -19,7 +18,6 @@ type Figures = Output<"get", "/overview">;
 
 /** Five minutes, an hour, six hours and a day. */
 const BUCKETS = { "1h": 12, "24h": 24, "7d": 28, "30d": 30 };
-const MOST_NOTICES = 3;
 
 const latency = (ms: number | null | undefined) => (ms == null ? "–" : duration(ms));
 
@@ -44,7 +42,7 @@ export default function Overview() {
       title="Overview"
       actions={
         hasRuns && (
-          <>
+          <div className="flex items-center gap-2">
             <Filter
               label="App"
               all="All apps"
@@ -58,7 +56,7 @@ export default function Overview() {
               onChange={(period) => change({ period })}
               choices={keysOf(PERIODS).map((id) => [id, id])}
             />
-          </>
+          </div>
         )
       }
     >
@@ -82,60 +80,6 @@ export default function Overview() {
         <Loaded query={recent}>{({ items }) => <RunTable runs={items} empty={NO_RUNS} />}</Loaded>
       </Section>
     </Page>
-  );
-}
-
-/** What waits for a person. */
-function Attention() {
-  const pending = useRead("/approvals", { limit: 1 }).data?.total ?? 0;
-  const dead = useAll("/accounts").data?.filter(isDead) ?? [];
-  const drifted = useAll("/apps").data?.filter((app) => app.pendingVersion) ?? [];
-  return (
-    <div className="grid grid-cols-1 gap-2 empty:hidden">
-      {pending > 0 && (
-        <Notice
-          tone="accent"
-          action={
-            <LinkButton size="small" to="/approvals">
-              Review
-            </LinkButton>
-          }
-        >
-          {`${count(pending, "call waits", "calls wait")} for approval.`}
-        </Notice>
-      )}
-      {dead.slice(0, MOST_NOTICES).map(({ id, name }) => (
-        <Notice
-          key={id}
-          tone="warn"
-          action={
-            <LinkButton size="small" to="/accounts/$id" params={{ id }}>
-              Reconnect
-            </LinkButton>
-          }
-        >
-          {`The account \`${name}\` has stopped working.`}
-        </Notice>
-      ))}
-      {drifted.slice(0, MOST_NOTICES).map(({ slug }) => (
-        <Notice
-          key={slug}
-          tone="warn"
-          action={
-            <LinkButton
-              size="small"
-              to="/apps/$slug"
-              params={{ slug }}
-              search={{ tab: "versions" }}
-            >
-              See the changes
-            </LinkButton>
-          }
-        >
-          {`The source of \`${slug}\` has changed.`}
-        </Notice>
-      ))}
-    </div>
   );
 }
 

@@ -18,7 +18,7 @@ import { SYNTAX } from "@/ui/syntax";
 import { completeAddress } from "./completion";
 
 const THEME = EditorView.theme({
-  "&": { height: "100%", fontSize: "13px" },
+  "&": { height: "100%" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": {
     fontFamily: "var(--font-mono)",
@@ -53,6 +53,25 @@ const THEME = EditorView.theme({
   ".cm-completionDetail": { fontStyle: "normal", color: "var(--color-muted)", marginLeft: "1em" },
 });
 
+/**
+ * Typing over coloured text makes Chromium keep the colour in a style attribute, which the content
+ * security policy refuses. So the editor makes that change itself, as it would have after the fact.
+ */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { from, to, empty } = view.state.selection.main;
+    if (inputType !== "insertText" || !data || empty) return false;
+    const insert = () =>
+      view.state.update(view.state.replaceSelection(data), {
+        userEvent: "input.type",
+        scrollIntoView: true,
+      });
+    const handlers = view.state.facet(EditorView.inputHandler);
+    if (!handlers.some((handle) => handle(view, from, to, data, insert))) view.dispatch(insert());
+    return true;
+  },
+});
+
 interface EditorProps {
   /** Another value starts a new editor. */
   initial: string;
@@ -81,6 +100,7 @@ export function Editor({ initial, onChange, onRun }: EditorProps) {
         indentOnInput(),
         bracketMatching(),
         closeBrackets(),
+        typeOverSelection,
         highlightSpecialChars(),
         javascript({ typescript: true }),
         syntaxHighlighting(HighlightStyle.define(SYNTAX)),
@@ -106,7 +126,7 @@ export function Editor({ initial, onChange, onRun }: EditorProps) {
   return (
     <div
       ref={host}
-      className="h-72 rounded-lg border border-edge bg-subtle focus-within:border-accent lg:h-[max(24rem,100dvh-11rem)]"
+      className="h-72 rounded-lg border border-edge bg-subtle pointer-coarse:text-base focus-within:border-accent lg:h-[max(24rem,100dvh-11rem)]"
     />
   );
 }

@@ -13,7 +13,10 @@ import { LiveRun } from "../runs/live";
 import { Editor } from "./editor";
 
 const EXAMPLE = `// Type "tools." to see what you can call.
-const { items } = await tools.search({ query: "list", limit: 5 });
+const { items } = await tools.search({
+  query: "list",
+  limit: 5,
+});
 return items.map((tool) => tool.path);
 `;
 

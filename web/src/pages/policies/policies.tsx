@@ -13,7 +13,7 @@ import { Card, Muted, Page, Section } from "@/ui/page";
 import { Empty, Loaded, Message } from "@/ui/states";
 import { Table } from "@/ui/table";
 import { ACTIONS, SCOPES } from "../labels";
-import { readJson } from "../tools/schema";
+import { readArguments } from "../tools/schema";
 import { RuleList } from "./explanation";
 import { AccountField, RuleDialog } from "./rule";
 
@@ -131,9 +131,7 @@ function Explain() {
           button={{ variant: "plain" }}
           action={async (values) => {
             setAnswer(undefined);
-            const args = values.text("args")
-              ? readJson("The arguments' text", values.text("args"))
-              : undefined;
+            const args = values.text("args") ? readArguments(values.text("args")) : undefined;
             setAnswer(
               await api.post("/policy-explanation", {
                 address: values.text("address"),

@@ -212,13 +212,15 @@ function Shift({
     <li>
       <code className="min-w-0 grow">{address}</code>
       <span className="text-xs text-muted">{note}</span>
-      <Badge text={ACTIONS[before].text} />
-      {before !== after && (
-        <>
-          <ArrowRight role="img" aria-label="becomes" className="size-3 text-muted" />
-          <Badge {...ACTIONS[after]} />
-        </>
-      )}
+      <span className="ml-auto flex items-center gap-2">
+        <Badge text={ACTIONS[before].text} />
+        {before !== after && (
+          <>
+            <ArrowRight role="img" aria-label="becomes" className="size-3 text-muted" />
+            <Badge {...ACTIONS[after]} />
+          </>
+        )}
+      </span>
     </li>
   );
 }

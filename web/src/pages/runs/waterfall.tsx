@@ -31,7 +31,7 @@ function timeScale(run: RunDetail, now: number) {
     sentAt ?? startedAt,
     endedAt ?? now,
   ]);
-  const moments = [...new Set([run.startedAt, ...own])].sort((a, b) => a - b);
+  const moments = [...new Set(own)].sort((a, b) => a - b);
   const stretches = moments.map((to, at) => {
     const from = moments[at - 1] ?? to;
     return {

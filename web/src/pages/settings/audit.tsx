@@ -77,7 +77,7 @@ export default function Audit() {
       <div className="flex flex-wrap gap-2">
         <SearchInput
           label="Address starts with"
-          className="grow basis-48"
+          className="grow basis-44"
           value={subject}
           onChange={(event) => {
             setSubject(event.target.value);
@@ -135,6 +135,9 @@ export default function Audit() {
                     >
                       <code className="font-medium">{event.action}</code>{" "}
                       <code className="ml-1.5 text-muted">{event.subject}</code>
+                      <span className="block truncate text-xs text-muted @2xl:hidden">
+                        {event.credentialName ?? event.memberName} · <Time at={event.at} />
+                      </span>
                     </button>
                   ),
                 },

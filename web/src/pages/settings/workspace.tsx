@@ -56,7 +56,7 @@ export function Workspace() {
             title="Leave this workspace"
             description="You need a new invitation to come back."
             actions={
-              <Button variant="danger" onClick={leave}>
+              <Button variant="caution" onClick={leave}>
                 Leave
               </Button>
             }

@@ -6,7 +6,7 @@ import { Field, Input, Segments, Select, Textarea } from "@/ui/field";
 import { Form } from "@/ui/form";
 import { Disclosure } from "@/ui/page";
 import { toast } from "@/ui/toast";
-import { argumentsOf, readJson, slotsOf, type Slot } from "./schema";
+import { argumentsOf, readArguments, slotsOf, type Slot } from "./schema";
 
 const SHOWN_AT_LEAST = 6;
 const LONGEST_HINT = 200;
@@ -15,7 +15,7 @@ interface ArgumentsFormProps {
   schema: unknown;
   definitions?: Record<string, unknown>;
   submit: string;
-  action(args: unknown): Promise<unknown>;
+  action(args: Record<string, unknown>): Promise<unknown>;
 }
 
 /** Fields made from a JSON schema, or plain JSON for what they cannot say. */
@@ -51,7 +51,7 @@ export function ArgumentsForm({ schema, definitions, submit, action }: Arguments
       submit={submit}
       button={{ icon: Play }}
       action={async () =>
-        action(json === undefined ? await argumentsOf(slots, entered) : readJson("The text", json))
+        action(json === undefined ? await argumentsOf(slots, entered) : readArguments(json))
       }
     >
       <Segments

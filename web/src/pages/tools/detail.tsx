@@ -56,6 +56,7 @@ export function ToolDetail({ address }: { address: string }) {
             <Badge {...ACTIONS[tool.policy.action]} />
             <p className="min-w-0 text-muted">
               <Message text={tool.policy.reason} />
+              {tool.policy.conditional && " A rule's condition can change that."}
             </p>
           </div>
           <Tabs

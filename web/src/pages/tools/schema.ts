@@ -100,7 +100,7 @@ export function slotsOf(input: unknown, definitions: Schema = {}) {
   return slots.sort((a, b) => Number(b.required) - Number(a.required));
 }
 
-export function readJson(name: string, text: string) {
+function readJson(name: string, text: string) {
   try {
     return parseJson(text);
   } catch (error) {
@@ -108,6 +108,12 @@ export function readJson(name: string, text: string) {
       cause: error,
     });
   }
+}
+
+export function readArguments(text: string) {
+  const args = readJson("The text", text);
+  if (isObject(args)) return args;
+  throw new Error("Arguments are a JSON object, such as `{}`.");
 }
 
 async function toolFile(file: File) {

@@ -1,0 +1,281 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { addNotes, describeApi, json, startUpstream } from "../support/index.js";
+import { NOTES_PATHS } from "../support/notes.js";
+import {
+  button,
+  counts,
+  dialog,
+  field,
+  fill,
+  finish,
+  group,
+  link,
+  region,
+  row,
+  shows,
+  tab,
+  useDashboard,
+} from "./dashboard.js";
+
+const { edge, open } = useDashboard();
+
+const BEARER = { auth: { type: "bearer" } };
+const MARKUP = `<img src=x onerror="alert(1)"><script>alert(2)</script>`;
+const operation = (id, rest) => ({
+  tags: [id.split("/")[0]],
+  operationId: id,
+  responses: { 200: { description: "OK" } },
+  ...rest,
+});
+const file = (name, text) => ({ name, mimeType: "application/json", buffer: Buffer.from(text) });
+const toolsOf = async (slug) =>
+  (await edge.api.get(`/apps/${slug}/tools`)).items.map(({ path }) => path);
+
+describe("adding an app", () => {
+  test("a bad file says why and keeps the form, and a good one gives its report", async () => {
+    const page = await open("/add-app?from=file");
+    await field(page, "File").setInputFiles(
+      file("ledger.json", "<html><body>Sign in</body></html>"),
+    );
+    await button(page, "Add the app").click();
+    await shows(page.getByRole("alert"), "HTML");
+    expect(await field(page, "Slug").inputValue()).toBe("ledger");
+
+    const dangling = { responses: { 200: { $ref: "#/components/responses/Gone" } } };
+    const description = describeApi("https://ledger.example", {
+      "/lines": { get: operation("lines/list", dangling) },
+    });
+    await field(page, "File").setInputFiles(file("ledger.json", JSON.stringify(description)));
+    await button(page, "Add the app").click();
+    await shows(region(page, "Import report"), "Gone");
+    expect(await toolsOf("ledger")).toEqual(["ledger.lines.list"]);
+  });
+
+  test("the catalog supplies the source and authentication, and the import shows progress", async () => {
+    const upstream = await startUpstream();
+    const described = Promise.withResolvers();
+    upstream.on("GET /openapi.json", () => described.promise);
+    const page = await open("/add-app?from=catalog");
+    // The catalog names real services. Only where the description comes from is changed.
+    await page.route("**/api/v1/catalog?*", async (route) => {
+      const listed = await (await route.fetch()).json();
+      for (const service of listed.items) service.source.url = `${upstream.url}/openapi.json`;
+      await route.fulfill({ json: listed });
+    });
+    await field(page, "Search the catalog").fill("asana");
+    await counts(button(page, "Box"), 0);
+    await button(page, "Asana").click();
+    await shows(dialog(page), upstream.url);
+    await button(dialog(page), "Add the app").click();
+    await shows(dialog(page), "and building its tools");
+    described.resolve(json(describeApi(upstream.url, NOTES_PATHS)));
+    await shows(page, "Asana is added");
+    expect(await edge.api.get("/apps/asana")).toMatchObject({ needsAccount: true, toolCount: 5 });
+  });
+});
+
+describe("the tool browser", () => {
+  test("draws and fetches only what is in view of 16,000 tools, and searches them all", async () => {
+    const paths = Array.from({ length: 16_000 }, (_, n) => [
+      `/things${n}`,
+      {
+        get: operation(`things/get${n}`, {
+          summary: n === 9876 ? "Feed the zebra" : "Read a thing",
+        }),
+      },
+    ]);
+    await edge.addApp(describeApi("https://large.example", Object.fromEntries(paths)), {
+      slug: "large",
+    });
+    const [last] = (await edge.api.get("/apps/large/tools?offset=15999")).items;
+    const page = await open("/apps");
+    const fetched = new Set();
+    page.on(
+      "request",
+      (request) => request.url().includes("/large/tools") && fetched.add(request.url()),
+    );
+    await row(page, "large").getByRole("link").click();
+
+    const list = page.getByRole("listbox", { name: "Tools" });
+    await list.press("End");
+    await shows(list, last.path.replace("large.", ""));
+    await list.press("Enter");
+    await shows(region(page, "Tool"), last.operation);
+    expect(await list.getByRole("option").count()).toBeLessThan(40);
+    expect(fetched.size).toBe(2);
+
+    await field(page, "Search tools").fill("zebra");
+    await shows(list.getByRole("option").first(), "things.get9876");
+  });
+
+  test("shows a tool's types and why it is held, and runs it from a form", async () => {
+    const { slug, titles, upstream, rule } = await addNotes(edge);
+    await rule("notes.*", "require_human");
+    const page = await open(`/apps/${slug}?tool=${slug}.notes.create`);
+    const tool = region(page, "Tool");
+    await shows(tool, "Needs a person");
+    await tab(tool, "TypeScript").click();
+    await shows(group(tool, "TypeScript"), `"red" | "green"`);
+    await tab(tool, "Schema").click();
+    await shows(group(tool, "Input schema"), `"enum"`);
+    await tab(tool, "Policy").click();
+    await shows(tool.getByRole("listitem"), new RegExp(`${slug}.notes.\\*\\s+Decides`));
+
+    await tab(tool, "Run").click();
+    await field(tool, "body.title").fill("milk");
+    await field(tool, "body.colour").selectOption({ label: "green" });
+    await button(tool, "Run").click();
+    await button(tool, "Approve").waitFor();
+    expect(titles()).toEqual([]);
+    await button(tool, "Approve").click();
+    await shows(group(tool, "Result"), `"created": "milk"`);
+    expect(upstream.requests.map((request) => request.json)).toEqual([
+      { title: "milk", colour: "green" },
+    ]);
+  });
+
+  test("shows markup as text, and sends a long integer digit for digit", async () => {
+    const upstream = await startUpstream(json({ note: MARKUP }));
+    const id = {
+      name: "id",
+      in: "path",
+      required: true,
+      description: MARKUP,
+      schema: { type: "integer" },
+    };
+    const paths = {
+      "/notes/{id}": { get: operation("notes/get", { description: MARKUP, parameters: [id] }) },
+    };
+    const { slug } = await edge.addApp(
+      describeApi(upstream.url, paths, { info: { title: MARKUP, version: "1" } }),
+    );
+    const page = await open(`/apps/${slug}?tool=${slug}.notes.get`);
+    await shows(page.getByRole("heading", { level: 1 }), MARKUP);
+    await shows(region(page, "Tool").locator("header"), MARKUP);
+    await field(page, "id").fill("9100000000000000001");
+    await button(page, "Run").click();
+    await shows(group(page, "Result"), JSON.stringify(MARKUP));
+    expect(await page.locator("main img, main script").count()).toBe(0);
+    expect(upstream.requests[0].path).toBe("/notes/9100000000000000001");
+  });
+});
+
+test("drift is shown as a diff, rejected, accepted and rolled back, and the app deleted", async () => {
+  const upstream = await startUpstream();
+  const before = JSON.stringify(describeApi(upstream.url, NOTES_PATHS));
+  const after = JSON.parse(before.replace(`"green"`, `"blue"`));
+  after.paths["/wipe"] = { post: operation("notes/wipe") };
+  upstream.on("GET /openapi.json", { body: before }, json(after));
+  await edge.api.post("/apps", { slug: "drift", source: { url: `${upstream.url}/openapi.json` } });
+
+  const page = await open("/apps/drift");
+  await button(page, "Refresh").click();
+  await button(page, "Review the changes").click();
+  await page.getByText("drift.notes.create").click();
+  await shows(group(page, "Difference"), /-\s+"green"\s+\+\s+"blue"/);
+  await button(page, "Reject").click();
+  await finish(page, "Reject the changes");
+  expect(await edge.api.get("/apps/drift")).toMatchObject({ pendingVersion: null, toolCount: 5 });
+
+  await button(page, "Accept").click();
+  await finish(page, "Accept the changes");
+  expect(await toolsOf("drift")).toContain("drift.notes.wipe");
+
+  await page.getByRole("button", { name: /^Version 1/ }).click();
+  await tab(page, "Source").click();
+  const [source] = await Promise.all([
+    page.waitForEvent("download"),
+    button(page, "Download the source").click(),
+  ]);
+  expect(readFileSync(await source.path(), "utf8")).toBe(before);
+  await button(page, "Roll back to this").click();
+  await finish(page, "Roll back");
+  expect(await toolsOf("drift")).not.toContain("drift.notes.wipe");
+
+  await tab(page, "Settings").click();
+  await button(page, "Delete the app").click();
+  await finish(page, "Cancel");
+  expect(await toolsOf("drift")).toHaveLength(5);
+  await button(page, "Delete the app").click();
+  await finish(page, "Delete the app");
+  expect((await edge.api.request("GET", "/apps/drift")).status).toBe(404);
+});
+
+describe("accounts", () => {
+  test("an agent's hand-off link connects one, which is mended when it dies", async () => {
+    const { slug, app, upstream } = await addNotes(edge, {
+      ...BEARER,
+      fields: { token: "first-key" },
+    });
+    upstream.on("GET /notes", ({ headers }) =>
+      json({}, headers.authorization === "Bearer stale-key" ? 401 : 200),
+    );
+    const agent = await edge.connect();
+    const paused = await agent.execute(
+      `return (await tools.executor.accounts.create({ app: "${slug}", name: "123" })).data.url`,
+    );
+    await edge.api.post(`/approvals/${paused.approvals[0].id}`, { decision: "accept" });
+
+    const page = await open((await agent.resume(paused.executionId)).result);
+    expect(await field(page, "Account name").inputValue()).toBe("123");
+    await field(page, "Token").fill(" stale-key ");
+    await button(page, "Connect").click();
+    await button(row(page, slug), "Make default").click();
+    await shows(row(page, slug), "Default");
+    expect(await agent.run(`return (await ${app}.notes.list()).ok`)).toBe(false);
+    await shows(page.locator("main header"), "Rejected");
+
+    await field(page, "Token").fill("fresh-key");
+    await button(page, "Replace").click();
+    await shows(page, "The credentials are replaced");
+    expect(await agent.run(`return (await ${app}.notes.list()).ok`)).toBe(true);
+    await link(page.getByRole("navigation"), "Accounts").click();
+    await shows(row(page, "123"), /just now\s+Healthy/);
+    expect(await page.content()).not.toContain("fresh-key");
+  });
+
+  test("one signs in with OAuth through a client that the person supplies, and reconnects for more scopes", async () => {
+    const service = await startUpstream();
+    const asked = () =>
+      service.received("GET /authorize").map(({ url }) => new URL(url, service.url).searchParams);
+    service.on("GET /authorize", () => {
+      const query = asked().at(-1);
+      const answer = new URLSearchParams({ code: "code", state: query.get("state") });
+      return { status: 302, headers: { location: `${query.get("redirect_uri")}?${answer}` } };
+    });
+    service.on("POST /token", () =>
+      json({
+        access_token: `token-number-${asked().length}`,
+        token_type: "Bearer",
+        expires_in: 3600,
+      }),
+    );
+    const auth = {
+      type: "oauth2",
+      authorizationUrl: `${service.url}/authorize`,
+      tokenUrl: `${service.url}/token`,
+      scopes: ["read"],
+    };
+    const { slug, app, upstream } = await addNotes(edge, { auth });
+
+    const page = await open(`/accounts/new?app=${slug}`);
+    await shows(group(page, "redirect URI"), `${edge.url}/oauth/upstream/callback`);
+    await fill(page, { "Client ID": "our-client", "Client secret": "our-secret" });
+    await button(page, "Sign in to the service").click();
+    await shows(page, "The account is connected");
+
+    await page.goto(`${new URL(page.url()).pathname}?scopes=read+write`);
+    await shows(page, "A call asked for more than the account has: write");
+    await button(page, "Reconnect").click();
+    await shows(page, "The account is connected");
+    expect(asked().map((query) => query.get("scope"))).toEqual(["read", "read write"]);
+    await edge.run(`await ${app}.notes.list()`);
+    expect(upstream.requests[0].headers.authorization).toBe("Bearer token-number-2");
+
+    await page.goto(`/apps/${slug}?tab=settings`);
+    await field(page, "Client ID").fill("shared-client");
+    await button(page, "Save the client").click();
+    await shows(region(page, "OAuth client"), "Accounts sign in through shared-client");
+  });
+});

@@ -1,0 +1,206 @@
+import { describe, expect, test } from "vitest";
+import { addNotes, json, settle } from "../support/index.js";
+import { addMcpServer, read, text } from "../support/mcp-server.js";
+import { addMember, PASSWORD } from "../support/people.js";
+import {
+  button,
+  counts,
+  dialog,
+  field,
+  fill,
+  finish,
+  group,
+  PHONE,
+  region,
+  row,
+  shows,
+  untilLive,
+  useDashboard,
+} from "./dashboard.js";
+
+const { edge, browser, open } = useDashboard();
+
+const callOf = (page, title) =>
+  page.getByRole("article").locator("[data-row][role=group]").filter({ hasText: title });
+
+describe("approvals", () => {
+  test("one call of a batch is declined, and the rest are approved together", async () => {
+    const { create, titles } = await addNotes(edge);
+    const agent = await edge.connect();
+    const page = await open("/approvals");
+    await untilLive(page);
+    const paused = await agent.execute(
+      `return (await Promise.allSettled([${["milk", "eggs", "gin\u202e"].map(create)}])).map((it) => it.status)`,
+    );
+    await shows(page, "All 3 calls of this run");
+    await button(callOf(page, "gin\\u{202e}"), "Decline").click();
+    await shows(page, "All 2 calls of this run");
+    await button(page, "Approve all").click();
+    await finish(page, "Approve 2 calls");
+    expect((await agent.resume(paused.executionId)).result).toEqual([
+      "fulfilled",
+      "fulfilled",
+      "rejected",
+    ]);
+    expect(titles().sort()).toEqual(["eggs", "milk"]);
+  });
+
+  test("always allowing a tool sends the call, and the next one asks nobody", async () => {
+    const { create, titles, rule } = await addNotes(edge);
+    await rule("notes.create", "require_approval");
+    const agent = await edge.connect();
+    const paused = await agent.execute(`await ${create("first")}`);
+    const page = await open(paused.approvalUrl);
+    await button(page, "Always allow this tool").click();
+    await finish(page, "Approve and always allow");
+    await agent.resume(paused.executionId);
+    await agent.run(`await ${create("second")}`);
+    expect(titles()).toEqual(["first", "second"]);
+  });
+
+  test("approvalUrl leads a signed-out phone through sign-in to a button in view", async () => {
+    const { create, titles } = await addNotes(edge);
+    const member = await addMember(edge);
+    const { token } = await member.post("/keys", { name: "Phone", role: "agent" });
+    const { approvalUrl } = await (
+      await edge.connect({ token })
+    ).execute(`await ${create("bread")}`);
+
+    const page = await browser.newPage(PHONE);
+    await page.goto(approvalUrl);
+    await fill(page, { Email: member.email, Password: PASSWORD });
+    await button(page, "Sign in").click();
+    await shows(group(page, "Arguments"), "bread");
+    const { y, height } = await button(page, "Approve").boundingBox();
+    expect(height).toBeGreaterThanOrEqual(44);
+    expect(y + height).toBeLessThan(PHONE.viewport.height);
+    expect(await button(page, "Always allow this tool").count()).toBe(0);
+    await button(page, "Approve").tap();
+    await shows(page.locator("main header"), "Completed");
+    expect(titles()).toEqual(["bread"]);
+  });
+
+  test("approvalUrl finds a run in another of the person's workspaces", async () => {
+    const member = await addMember(edge);
+    const home = member.personal();
+    const { token } = await home.post("/keys", { name: "At home", role: "agent" });
+    const agent = await edge.connect({ token });
+    const { approvalUrl } = await agent.execute(
+      `await tools.executor.policies.create({ pattern: "a.*", action: "block" })`,
+    );
+    const page = await open(new URL(approvalUrl).pathname, { as: member });
+    await button(page, "Decline").click();
+    await shows(page, "Nothing is left to decide");
+    expect((await home.get("/policies")).items).toEqual([]);
+  });
+
+  test("a service's own question is answered in a form", async () => {
+    const requestedSchema = {
+      type: "object",
+      properties: { colour: { type: "string" } },
+      required: ["colour"],
+    };
+    const ask = async (_args, _request, server) =>
+      text(JSON.stringify(await server.elicitInput({ message: "Which colour?", requestedSchema })));
+    const { app } = await addMcpServer(edge, { era: "legacy", tools: { paint: read(ask) } });
+    const agent = await edge.connect();
+    const paused = await agent.execute(`return (await ${app}.paint()).data.content[0].text`);
+    const page = await open(paused.approvalUrl);
+    await shows(page, "Which colour?");
+    await field(page, "colour").fill("teal");
+    await button(page, "Answer").click();
+    await shows(page.locator("main header"), "Completed");
+    expect(JSON.parse((await agent.resume(paused.executionId)).result).content).toEqual({
+      colour: "teal",
+    });
+  });
+});
+
+describe("runs", () => {
+  test("are filtered, and one shows its payloads only on a request that is audited", async () => {
+    const { slug, app, create, upstream } = await addNotes(edge, { allow: true });
+    upstream.on("GET /notes", json({ message: "down" }, 400));
+    const key = await edge.agentKey({ name: "Scribe" });
+    const scribe = await edge.connect({ token: key.token });
+    await scribe.execute(
+      `await ${app}.notes.list(); await ${create("a private title")}; console.log("a private log")`,
+    );
+    await scribe.execute(`await ${app}.notes.get({ id: "1" }); throw new Error("no")`);
+    await edge.run(`await ${app}.notes.get({ id: "2" })`);
+
+    const page = await open("/runs");
+    const rows = page.locator("tbody tr");
+    await field(page, "App").selectOption(slug);
+    await field(page, "Time").selectOption("1h");
+    await counts(rows, 3);
+    await field(page, "Agent").selectOption({ label: "Scribe" });
+    await counts(rows, 2);
+    await field(page, "Status").selectOption({ label: "Completed" });
+    await counts(rows, 1);
+    await rows.getByRole("link").click();
+
+    const calls = region(page, "Calls");
+    await shows(calls, /notes\.list[^]*Failed[^]*notes\.create[^]*Done/);
+    await shows(region(page, "Receipts"), new RegExp(`Done\\s+${slug}.notes.create`));
+    const audit = `/audit?kind=access&executionId=${page.url().split("/").at(-1)}`;
+    expect(await page.content()).not.toContain("a private");
+    expect((await edge.api.get(audit)).total).toBe(0);
+
+    await button(page, "Reveal").click();
+    await shows(group(page, "Logs"), "a private log");
+    await shows(group(page, "Program"), "a private title");
+    await calls.locator("summary").last().click();
+    await button(calls.getByRole("listitem").last(), "Reveal arguments and result").click();
+    await shows(group(calls, "Call result"), "a private title");
+    expect((await edge.api.get(audit)).total).toBe(2);
+
+    await page.goto(`/?app=${slug}`);
+    await shows(field(page, "Totals"), /Calls\s+4\s+Errors\s+1\s+25\.0%/);
+    await shows(row(page.getByRole("table", { name: "By app" }), slug), /4\s+1\s+\d+ ms/);
+    await page.getByRole("img", { name: /^Calls over time/ }).press("ArrowLeft");
+    await shows(page.getByRole("figure").first(), /Done\s+\d+\s+Errors\s+\d+/);
+  });
+
+  test("one is cancelled, after a confirmation", async () => {
+    const { create, titles } = await addNotes(edge);
+    const agent = await edge.connect();
+    const paused = await agent.execute(`await ${create("never")}`);
+    const page = await open(`/runs/${paused.executionId}`);
+    await button(page, "Cancel run").click();
+    await shows(dialog(page), "are not undone");
+    await finish(page, "Cancel the run");
+    await shows(region(page, "Calls"), "Withdrawn");
+    expect(await settle(agent, await agent.resume(paused.executionId))).toMatchObject({
+      code: "cancelled",
+    });
+    expect(titles()).toEqual([]);
+  });
+});
+
+test("the playground completes an address, and has its approval and its errors in place", async () => {
+  const { titles } = await addNotes(edge, { slug: "to-do" });
+  const page = await open("/playground");
+  const editor = page.getByRole("textbox", { name: "Program" });
+  const choose = (name) => page.getByRole("option", { name }).click();
+  await editor.press("ControlOrMeta+a");
+  await editor.pressSequentially("return await tools.to");
+  await choose(/^to-do/);
+  await choose(/^to-do\.notes\.create/);
+  await page.keyboard.insertText(`({ body: { title: "tea" } })`);
+  await shows(editor, `return await tools["to-do"].notes.create({`);
+
+  await editor.press("ControlOrMeta+Enter");
+  await button(page, "Approve").click();
+  await shows(group(page, "Result"), `"created": "tea"`);
+  expect(titles()).toEqual(["tea"]);
+
+  await page.reload();
+  await field(page, "Read-only").check();
+  await button(page, "Run").click();
+  await shows(group(page, "Result"), "tool_blocked");
+
+  await editor.press("ControlOrMeta+a");
+  await page.keyboard.insertText("\nnull.length");
+  await button(page, "Run").click();
+  await shows(page.getByRole("alert"), /TypeError[^]*2/);
+});

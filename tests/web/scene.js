@@ -1,0 +1,71 @@
+// A workspace in use, so that every page has something to show.
+
+import { json } from "../support/index.js";
+import { NOTES_PATHS } from "../support/notes.js";
+import { addMember, PASSWORD, signInByLink } from "../support/people.js";
+import { describeApi, startUpstream } from "../support/upstream.js";
+import { SHOP_TOKEN } from "./dashboard.js";
+
+const RESTOCK = `const { data } = await tools.shop.stock.list({ low: true });
+const urgent = data.items.filter((item) => item.available < 5);
+console.log(\`\${urgent.length} of \${data.items.length} are urgent\`);
+
+return Promise.all(urgent.map(async ({ sku }) => {
+  const product = await tools.shop.products.get({ sku });
+  await tools.shop.stock.adjust({ sku, body: { change: 24, reason: "delivery" } });
+  return product.data.name;
+}));`;
+
+/** Returns the paths of the records that it made. */
+export async function setScene(edge, shop) {
+  const { api } = edge;
+  const owner = await signInByLink(edge);
+  await owner.patch("/session", { name: "Owner", email: "owner@example.com", password: PASSWORD });
+  await api.patch("/workspace", { name: "Bicycle parts" });
+  await addMember(edge);
+  await api.post("/invitations", { role: "admin", note: "The new warehouse lead" });
+
+  await api.post("/apps", {
+    slug: "shop",
+    title: "Shop",
+    source: { url: `${shop.url}/openapi.yaml` },
+  });
+  await api.post("/accounts", { app: "shop", name: "production", fields: { token: SHOP_TOKEN } });
+  const notes = await startUpstream(json({ message: "The token has expired." }, 401));
+  const description = describeApi(notes.url, NOTES_PATHS);
+  await edge.addApp(description, { slug: "notes", title: "Notes", auth: { type: "bearer" } });
+  const dead = await api.post("/accounts", {
+    app: "notes",
+    name: "team",
+    fields: { token: "an-old-token" },
+  });
+  await api.post("/apps/notes/refresh", {
+    source: { text: JSON.stringify(description).replace(`"green"`, `"blue"`) },
+  });
+
+  await api.post("/policies", { pattern: "shop.orders.cancel", action: "require_human" });
+  await api.post("/policies", {
+    pattern: "shop.stock.adjust",
+    action: "allow",
+    condition: "args.body.change > 0 && args.body.change <= 10",
+  });
+  await api.post("/policies", { pattern: "*.notes.delete", action: "block" });
+  await api.post("/toolkits", {
+    slug: "support",
+    patterns: ["shop.orders.*", "shop.products.get"],
+  });
+  await api.put("/webhook", { url: `${(await startUpstream()).url}/executor` });
+
+  const connect = async (options) => edge.connect({ token: (await edge.agentKey(options)).token });
+  const [coder, helper] = [
+    await connect({ name: "Claude Code" }),
+    await connect({ name: "Support bot", toolkit: "support" }),
+  ];
+  await helper.execute(`return tools.shop.orders.list({ limit: 3 })`);
+  await coder.execute(
+    `await tools.notes.notes.delete({ id: "7" }); return (await tools.notes.notes.list()).data.items`,
+  );
+  const done = await coder.execute(RESTOCK.replace("24", "2"));
+  const paused = await coder.execute(RESTOCK.replace("< 5", "< 8"));
+  return { account: dead.id, done: done.executionId, paused: paused.executionId };
+}

@@ -1,0 +1,62 @@
+import { api } from "@/api/client";
+import { useRead } from "@/api/queries";
+import { Button } from "@/ui/button";
+import { confirm } from "@/ui/confirm";
+import { Form, type Values } from "@/ui/form";
+import { Card, Section } from "@/ui/page";
+import { Loaded } from "@/ui/states";
+import { toast } from "@/ui/toast";
+import { ClientFields, clientOf } from "../accounts/credentials";
+
+/** One client for all of an app's accounts, so that members need none of their own. */
+export function OAuthClient({ slug, method }: { slug: string; method: string }) {
+  const oauth = useRead("/apps/{slug}/oauth", { slug, method });
+  const supplied = oauth.data?.client === "supplied" ? oauth.data.clientId : undefined;
+
+  async function save(values: Values) {
+    const client = clientOf(values);
+    if (!client) throw new Error("Give the client's ID.");
+    await api.put("/apps/{slug}/oauth/client", { slug, method, client });
+    toast("The client is saved.");
+  }
+  const remove = () =>
+    confirm({
+      title: "Remove the OAuth client?",
+      consequence: "New accounts then need a client of their own, unless the service issues one.",
+      verb: "Remove the client",
+      action: () =>
+        api.delete("/apps/{slug}/oauth/client", { slug }).then(() => "The client is removed."),
+    });
+
+  return (
+    <Card>
+      <Section
+        title="OAuth client"
+        description={
+          supplied ? (
+            <>
+              Accounts sign in through <code>{supplied}</code>.
+            </>
+          ) : (
+            "Supply one, and members can sign in without their own."
+          )
+        }
+        actions={
+          supplied && (
+            <Button size="small" onClick={remove}>
+              Remove
+            </Button>
+          )
+        }
+      >
+        <Loaded query={oauth} rows={2}>
+          {({ redirectUri }) => (
+            <Form submit="Save the client" button={{ variant: "plain" }} resets action={save}>
+              <ClientFields redirectUri={redirectUri} required />
+            </Form>
+          )}
+        </Loaded>
+      </Section>
+    </Card>
+  );
+}
