@@ -70,8 +70,8 @@ impl Host for Surroundings {
         self.control.uses_grant(account).await
     }
 
-    async fn report(&self, account: &AccountRef, origin: &str, why: &str) -> Result<(), Fault> {
-        self.control.report_lapse(account, origin, why).await
+    async fn report(&self, account: &AccountRef, why: &str) -> Result<(), Fault> {
+        self.control.report_lapse(account, why).await
     }
 }
 

@@ -82,6 +82,12 @@ test.each([
   expect(edge.output()).not.toContain(value);
 });
 
+test("a program is not told where a pointer points", async () => {
+  const { slug } = await addPointing("env://GITHUB");
+  const { data } = await edge.run(`return await tools.executor.accounts.list({ app: "${slug}" })`);
+  expect(data.items[0].pointers).toEqual({});
+});
+
 test("a pointer is read at each call, in the namespace, and not for one that waits", async () => {
   const { list, sent, rule, create } = await addPointing("vault://old/rotating#token");
   for (const token of ["first-value", "second-value"]) {

@@ -4,6 +4,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
+import { createMemoryAdapter } from "oidc-provider/lib/adapters/memory_adapter.js";
 import { onTestFinished } from "vitest";
 import { describeApi, json, startUpstream } from "../support/index.js";
 import { NOTES_PATHS } from "../support/notes.js";
@@ -134,6 +135,8 @@ class Service {
         ...defaults,
         ...client,
       })),
+      // Named, since the provider warns of its default one at every start.
+      adapter: createMemoryAdapter(),
       scopes: ["openid", "offline_access", "read", "write"],
       jwks: { keys: [signingKey] },
       cookies: { keys: ["not a secret"] },
@@ -169,7 +172,7 @@ export const startService = (edge, clients = []) => new Service().start(edge, cl
 export async function consent(authorizationUrl) {
   const cookies = new Map();
   let url = new URL(authorizationUrl);
-  while (url.pathname !== "/oauth/upstream/callback") {
+  while (!url.pathname.startsWith("/oauth/upstream/callback")) {
     const headers = { cookie: [...cookies.values()].join("; ") };
     const response = await fetch(url, { redirect: "manual", headers });
     for (const [cookie] of response.headers.getSetCookie().map((line) => line.split(";"))) {

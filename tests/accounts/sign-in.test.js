@@ -111,7 +111,8 @@ test("an MCP server's challenge is enough to add it, and its first account reads
     client: "registration",
   });
 
-  expect(await connect("locked")).not.toHaveProperty("warning");
+  const connected = await connect("locked");
+  expect([connected.warning, connected.account.lastUsedAt]).toEqual([undefined, null]);
   expect(service.grants[0].resource).toBe(server.url);
   const hello = () => edge.run("return await tools.locked.hello()");
   await service.revokeAccessToken();
@@ -181,14 +182,27 @@ test("a token that is bound to a key is renewed with the same key", async () => 
   expect(service.grants.map(({ issued }) => issued.token_type)).toEqual(["DPoP", "DPoP"]);
 });
 
-test("the client metadata document names itself and the callback", async () => {
-  const address = `${edge.url}/oauth/upstream/client.json`;
-  expect(await (await fetch(address)).json()).toMatchObject({
-    client_id: address,
-    redirect_uris: [`${edge.url}/oauth/upstream/callback`],
-    grant_types: ["authorization_code", "refresh_token"],
-    token_endpoint_auth_method: "none",
-  });
+test("each service gets a client document and a way back of its own", async () => {
+  const [service, other] = [await startService(edge), await startService(edge)];
+  const apps = [
+    await addApp(service, { issuer: service.issuer }),
+    await addApp(other, other.endpoints),
+  ];
+  const documents = [];
+  for (const { slug } of apps) {
+    const { clientMetadataUrl } = await edge.api.get(`/apps/${slug}/oauth`);
+    documents.push(await (await fetch(clientMetadataUrl)).json());
+    expect(documents.at(-1)).toMatchObject({
+      client_id: clientMetadataUrl,
+      grant_types: ["authorization_code", "refresh_token"],
+      token_endpoint_auth_method: "none",
+    });
+  }
+  const [own, others] = documents.map((document) => document.redirect_uris[0]);
+  const url = await consent((await start(apps[0].slug)).body.authorizationUrl);
+  expect(url.origin + url.pathname).toBe(own);
+  expect((await fetch(others + url.search)).status).toBe(422);
+  expect(service.grants).toEqual([]);
 });
 
 test("a state works once, and a declined sign-in makes no account", async () => {

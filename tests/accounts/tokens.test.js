@@ -59,6 +59,9 @@ test("after a 401 a write is sent once more with a new token, and never a third 
   expect((await edge.api.get(path)).health.status).toBe("rejected");
   expect((await read()).ok).toBe(true);
   expect((await edge.api.get(path)).health.status).toBe("ok");
+
+  for (let more = 0; more < 3; more++) await write();
+  expect([service.refreshes.length, service.api.received("POST /notes").length]).toEqual([3, 8]);
 });
 
 test("A4: a missing scope is its own error, with a link that asks for the union", async () => {
@@ -105,7 +108,10 @@ test("an idle token is refreshed before it lapses, and its end reaches the webho
   await service.revokeGrant();
 
   const [delivery] = await service.api.waitFor("POST /hook");
-  expect(delivery.json).toMatchObject({ type: "account.dead", data: { account: account.id } });
+  expect(delivery.json).toMatchObject({
+    type: "account.dead",
+    data: { account: account.id, url: expect.stringContaining(edge.url + path) },
+  });
   expect(await edge.api.get(path)).toMatchObject({
     health: { status: "reauth_required" },
     lastUsedAt: null,
@@ -122,6 +128,9 @@ test("an app's new client secret reaches the accounts that signed in with the ol
   };
   expect((await healthWith("mistyped")).message).toContain("invalid_client");
   expect((await healthWith(SECRET)).status).toBe("ok");
+
+  await edge.api.delete(`/apps/${slug}`);
+  expect((await edge.api.post(`${path}/check`)).health.status).toBe("ok");
 });
 
 test.each([
@@ -158,6 +167,7 @@ test("any account shows its health and last use, which further calls do not writ
   });
   expect((await account()).health.status).toBe("rejected");
   expect(await changes()).toBe(lastChange);
+  expect((await edge.api.post(`/accounts/${used.id}/check`)).health.status).toBe("rejected");
   const replaced = await edge.api.patch(`/accounts/${used.id}`, { fields });
   expect(replaced.health.status).toBe("unknown");
 });

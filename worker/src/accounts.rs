@@ -6,8 +6,10 @@ use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use edge_control::{ApiError, Landing};
-use edge_oauth_client::{CALLBACK_PATH, CLIENT_DOCUMENT_PATH, client_document};
+use edge_control::{ApiError, ErrorCode, Landing};
+use edge_oauth_client::{
+    Addresses, CALLBACK_PATH, CLIENT_DOCUMENT_PATH, SERVER_CALLBACK_PATH, client_document,
+};
 use edge_ports::Fault;
 use futures::FutureExt;
 use futures::channel::oneshot;
@@ -17,17 +19,26 @@ use crate::context::RequestContext;
 use crate::{receive, respond};
 
 pub fn routes() -> Router {
-    let document =
-        async |uri: Uri| respond::json(client_document(&receive::origin(&uri)).to_string());
-    Router::new().route(CALLBACK_PATH, get(callback)).route(CLIENT_DOCUMENT_PATH, get(document))
+    Router::new()
+        .route(CALLBACK_PATH, get(callback))
+        .route(SERVER_CALLBACK_PATH, get(callback))
+        .route(CLIENT_DOCUMENT_PATH, get(document))
+}
+
+async fn document(uri: Uri) -> Response {
+    let server = uri.path().rsplit('/').next().unwrap_or_default();
+    match Addresses::parse(&receive::origin(&uri), server) {
+        Some(own) => respond::json(client_document(&own).to_string()),
+        None => respond::error(&ApiError::new(ErrorCode::NotFound, "There is no such client.")),
+    }
 }
 
 #[worker::send]
 async fn callback(context: RequestContext, request: Request) -> Response {
     let (own, (head, _)) = (context.clone(), request.into_parts());
     let work = async move {
-        let (visitor, query) = (own.visitor(&head.headers), head.uri.query().unwrap_or_default());
-        land(own.control().finish_account_sign_in(&visitor, query).await)
+        let visitor = own.visitor(&head.headers);
+        land(own.control().finish_account_sign_in(&visitor, &head.uri).await)
     };
     // A code works once, so this has to finish even if the browser goes away.
     let (finish, finished) = oneshot::channel();

@@ -19,7 +19,9 @@ pub struct Service {
     /// Given when the source names no usable server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,
-    pub auth: ServiceAuth,
+    /// Left out when the source itself says where to sign in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auth: Option<ServiceAuth>,
     /// Where a person gets a key.
     pub key_url: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,7 @@
 //! Routes whose requests or answers are not ours to shape: standard protocols, redirects, streams.
 //! The Worker serves them by hand, and the OpenAPI document lists them from here.
 
-use edge_oauth_client::{CALLBACK_PATH, CLIENT_DOCUMENT_PATH};
+use edge_oauth_client::{CALLBACK_PATH, CLIENT_DOCUMENT_PATH, SERVER_CALLBACK_PATH};
 use edge_oauth_server::metadata;
 use http::Method;
 
@@ -40,7 +40,8 @@ pub static ENDPOINTS: &[Endpoint] = &[
     endpoint!("health.get", GET HEALTH_PATH, Anyone, 200, "Check that the installation is up and has its secrets"),
     endpoint!("openapi.get", GET DOCUMENT_PATH, Anyone, 200, "Read this document"),
     endpoint!("accounts.callback", GET CALLBACK_PATH, Anyone, 200, "Finish a sign-in to a service, which sends the person here"),
-    endpoint!("oauth.clientDocument", GET CLIENT_DOCUMENT_PATH, Anyone, 200, "Read the metadata by which services know this installation as a client"),
+    endpoint!("accounts.serverCallback", GET SERVER_CALLBACK_PATH, Anyone, 200, "Finish a sign-in whose client nobody supplied"),
+    endpoint!("oauth.clientDocument", GET CLIENT_DOCUMENT_PATH, Anyone, 200, "Read the metadata by which a service knows this installation as a client"),
     endpoint!("signIn.callback", GET OPENID_PATH, Anyone, 303, "Return from an OpenID provider, and get a cookie"),
     endpoint!("oauthServer.metadata", GET metadata::SERVER_PATH, Anyone, 200, "Describe the OAuth server (RFC 8414)"),
     endpoint!("oauthServer.rootResource", GET metadata::RESOURCE_PATH, Anyone, 200, "Name the OAuth server of this origin (RFC 9728)"),

@@ -21,12 +21,16 @@ pub struct Authorization {
     verifier: Secret,
 }
 
-/// The query with which the service sends the person back (RFC 6749, section 4.1.2).
-pub struct Callback(Vec<(String, String)>);
+/// The request with which the service sends the person back (RFC 6749, section 4.1.2).
+pub struct Callback {
+    path: String,
+    query: Vec<(String, String)>,
+}
 
 impl Callback {
-    pub fn parse(query: &str) -> Self {
-        Self(form_urlencoded::parse(query.as_bytes()).into_owned().collect())
+    pub fn parse(path: &str, query: &str) -> Self {
+        let query = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+        Self { path: path.to_owned(), query }
     }
 
     pub fn state(&self) -> Option<&str> {
@@ -38,7 +42,7 @@ impl Callback {
     }
 
     fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.query.iter().filter(move |(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
     /// RFC 9207, section 2.4. Without it, one server could pass the person on to another and be
@@ -79,7 +83,7 @@ impl Context {
     pub fn authorize(
         &self,
         terms: Terms,
-        redirect_uri: String,
+        origin: &str,
         state: &str,
     ) -> Result<(Url, Authorization), OAuthError> {
         let refuse = |message: &str| Err(OAuthError::Refused(message.to_owned()));
@@ -90,6 +94,7 @@ impl Context {
         if server.lacks_s256 {
             return refuse("The service does not support PKCE with S256, which a sign-in needs.");
         }
+        let redirect_uri = terms.redirect_uri(origin);
         let mut bytes = [0; 32];
         self.random.fill(&mut bytes);
         let verifier = URL_SAFE_NO_PAD.encode(bytes);
@@ -120,6 +125,11 @@ impl Context {
         callback: &Callback,
     ) -> Result<Grant, OAuthError> {
         let Authorization { terms, redirect_uri, verifier } = authorization;
+        if Url::parse(&redirect_uri).is_ok_and(|expected| expected.path() != callback.path) {
+            let message =
+                "The service's answer was not used: it came to another service's address.";
+            return Err(OAuthError::Refused(message.into()));
+        }
         callback.check_issuer(&terms.server)?;
         if let Some(code) = callback.get("error") {
             let why = explanation(code, callback.get("error_description"));

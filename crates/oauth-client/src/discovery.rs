@@ -10,11 +10,10 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::error::{place, quote};
-use crate::metadata::Document;
+use crate::metadata::{Document, LONGEST_ADDRESS};
 use crate::{Challenge, Context, GrantType, OAuthError, scope_list};
 
 const ISSUERS_TRIED: usize = 3;
-const LONGEST_RESOURCE: usize = 8 * 1024;
 /// Some servers let anyone `initialize`, so the probe asks for something of use.
 const MCP_PROBE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
 
@@ -100,7 +99,10 @@ impl Context {
             let message = format!("The metadata at {} is for another issuer.", place(&url));
             return Err(OAuthError::Refused(message));
         }
-        if claimed.and_then(|it| Url::parse(it).ok()).is_none_or(|it| it.origin() != url.origin()) {
+        if claimed
+            .and_then(|it| self.endpoint("issuer", it).ok())
+            .is_none_or(|it| it.origin() != url.origin())
+        {
             document.0.remove("issuer");
         }
         Ok(Some(document))
@@ -125,7 +127,7 @@ impl Context {
         };
 
         let mut server = self.server(oauth, &found)?;
-        let published = protected.text("resource").filter(|it| it.len() <= LONGEST_RESOURCE);
+        let published = protected.text("resource").filter(|it| it.len() <= LONGEST_ADDRESS);
         server.resource = server.resource.or(published.map(str::to_owned));
         server.needs_dpop =
             challenge.needs_dpop() || protected.is("dpop_bound_access_tokens_required");

@@ -23,7 +23,7 @@ pub(crate) enum Envelope {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Message {
-    Keep { grant: Box<Grant>, origin: String },
+    Keep(Box<Grant>),
     Token { rejected: Option<String> },
     Renew,
     Standing,
@@ -51,17 +51,13 @@ pub trait Transport {
 pub struct Grants(pub Rc<dyn Transport>);
 
 impl Grants {
-    /// Replaces what the account had. `origin` is the installation's, for links.
-    pub async fn keep(
-        &self,
-        account: &AccountRef,
-        grant: Grant,
-        origin: &str,
-    ) -> Result<(), Fault> {
-        self.send(account, Message::Keep { grant: Box::new(grant), origin: origin.into() }).await
+    /// Replaces what the account had.
+    pub async fn keep(&self, account: &AccountRef, grant: Grant) -> Result<(), Fault> {
+        self.send(account, Message::Keep(Box::new(grant))).await
     }
 
-    /// A token to use now. `rejected` is one that the service has just answered with 401.
+    /// A token to use now. `rejected` is one that the service has just answered with 401. It
+    /// comes back as it is if renewing has not been helping.
     pub async fn token(
         &self,
         account: &AccountRef,

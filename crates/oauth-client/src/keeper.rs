@@ -5,18 +5,20 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use edge_model::Millis;
-use edge_ports::{Fault, LocalDatabase, async_trait, sql, within};
+use edge_ports::{Fault, LocalDatabase, async_trait, within};
 use edge_vault::Keyring;
 use futures::lock::Mutex;
-use serde::{Deserialize, Serialize};
 use serde_json::to_vec;
 
 use crate::grant::DAY;
 use crate::grants::{Envelope, Message};
+use crate::shelf::{Record, Shelf};
 use crate::{AccountRef, ClientSource, Context, Grant, OAuthError, Standing, Token};
 
 /// A program that calls in a loop must not get a client with a wrong secret locked out.
 const PAUSE_AFTER_REFUSAL: Millis = 10_000;
+/// A service may answer 401 to one operation whatever the token, and a program may call that in a loop.
+const REJECTIONS_PER_MINUTE: usize = 3;
 const SHORTEST_RETRY: Millis = 60_000;
 const LONGEST_RETRY: Millis = DAY / 4;
 /// A grant is stored before its account's row, and is not taken for an orphan meanwhile.
@@ -32,24 +34,7 @@ pub trait Host {
     /// Whether the account exists, and still uses a grant.
     async fn is_in_use(&self, account: &AccountRef) -> Result<bool, Fault>;
     /// Says that an idle account needs a person. It may be told more than once.
-    async fn report(&self, account: &AccountRef, origin: &str, why: &str) -> Result<(), Fault>;
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Record {
-    grant: Grant,
-    origin: String,
-    kept_at: Millis,
-    /// Why the service will not renew it any more.
-    ended: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "format")]
-enum Stored<R> {
-    #[serde(rename = "1")]
-    One(R),
+    async fn report(&self, account: &AccountRef, why: &str) -> Result<(), Fault>;
 }
 
 /// The renewals since the object woke.
@@ -62,11 +47,12 @@ struct Attempts {
 
 pub struct Keeper {
     context: Context,
-    database: Rc<dyn LocalDatabase>,
-    keys: Rc<Keyring>,
+    shelf: Shelf,
     host: Rc<dyn Host>,
     turn: Mutex<()>,
     attempts: RefCell<Attempts>,
+    /// When a 401 led to a renewal, within the last minute.
+    rejections: RefCell<Vec<Millis>>,
 }
 
 type Outcome = Result<Result<Token, OAuthError>, Fault>;
@@ -78,7 +64,9 @@ impl Keeper {
         keys: Rc<Keyring>,
         host: Rc<dyn Host>,
     ) -> Self {
-        Self { context, database, keys, host, turn: Mutex::new(()), attempts: RefCell::default() }
+        let shelf = Shelf { database, keys };
+        let (attempts, rejections) = Default::default();
+        Self { context, shelf, host, turn: Mutex::new(()), attempts, rejections }
     }
 
     /// Answers a message from [`crate::Grants`].
@@ -89,18 +77,18 @@ impl Keeper {
         let _turn = self.turn.lock().await;
         let account = &account;
         let answer = match message {
-            Message::Keep { grant, origin } => {
+            Message::Keep(grant) => {
                 let kept_at = self.context.clock.now();
-                let record = Record { grant: *grant, origin, kept_at, ended: None };
+                let record = Record { grant: *grant, kept_at, ended: None };
                 to_vec(&self.replace(account, &record).await?)
             }
             Message::Token { rejected } => to_vec(&self.token(account, rejected, seen).await?),
             Message::Renew => to_vec(&self.renew_now(account).await?),
             Message::Standing => {
-                to_vec(&self.load(account)?.map(|Record { grant, .. }| Standing {
+                to_vec(&self.shelf.load(account)?.map(|Record { grant, .. }| Standing {
                     expires_at: grant.token.expires_at(),
                     is_renewable: grant.is_renewable(),
-                    granted: grant.granted,
+                    granted: grant.granted.unwrap_or_else(|| grant.terms.scopes.clone()),
                     terms: grant.terms,
                 }))
             }
@@ -109,7 +97,7 @@ impl Keeper {
                     (terms.source, &terms.client.id) == (ClientSource::App, &client.id)
                         && terms.server.may_have_secrets_of(&server)
                 };
-                if let Some(mut record) = self.load(account)?.filter(fits) {
+                if let Some(mut record) = self.shelf.load(account)?.filter(fits) {
                     record.grant.terms.client = client;
                     self.replace(account, &record).await?;
                 }
@@ -123,11 +111,11 @@ impl Keeper {
     /// Renews an idle grant before it lapses, and erases one whose account is gone.
     pub async fn alarm(&self) -> Result<(), Fault> {
         let _turn = self.turn.lock().await;
-        let Some((account, _)) = self.row()? else { return Ok(()) };
+        let Some((account, _)) = self.shelf.row()? else { return Ok(()) };
         let now = self.context.clock.now();
         // The platform gives up on a failing alarm after six tries.
         self.host.set_alarm(now + LONGEST_RETRY)?;
-        let Some(mut record) = self.load(&account)? else { return Ok(()) };
+        let Some(mut record) = self.shelf.load(&account)? else { return Ok(()) };
         if now - record.kept_at >= SETTLING_TIME && !self.host.is_in_use(&account).await? {
             return self.erase(&account).await;
         }
@@ -144,14 +132,14 @@ impl Keeper {
             self.schedule(&record)?;
         }
         match refusal {
-            Some(why) => self.host.report(&account, &record.origin, &why).await,
+            Some(why) => self.host.report(&account, &why).await,
             None => Ok(()),
         }
     }
 
     /// `seen` is how many attempts there had been when the caller began to wait.
     async fn token(&self, account: &AccountRef, rejected: Option<String>, seen: u64) -> Outcome {
-        let Some(mut record) = self.load(account)? else { return Ok(Err(nothing_kept())) };
+        let Some(mut record) = self.shelf.load(account)? else { return Ok(Err(nothing_kept())) };
         if let Some(why) = record.ended {
             return Ok(Err(OAuthError::Ended(why)));
         }
@@ -169,6 +157,9 @@ impl Keeper {
             Some((at, error @ OAuthError::Refused(_))) if now < at + PAUSE_AFTER_REFUSAL => {
                 Err(error)
             }
+            _ if is_rejected && token.is_fresh(now) && !self.heeds_rejection(&record, now) => {
+                Ok(token.clone())
+            }
             _ => self.renew(account, &mut record).await?,
         };
         Ok(match outcome {
@@ -177,8 +168,16 @@ impl Keeper {
         })
     }
 
+    fn heeds_rejection(&self, record: &Record, now: Millis) -> bool {
+        let mut recent = self.rejections.borrow_mut();
+        recent.retain(|at| now - at < 60_000);
+        let is_within_limit = recent.len() < REJECTIONS_PER_MINUTE;
+        recent.extend(is_within_limit.then_some(now));
+        is_within_limit || !record.grant.is_renewable()
+    }
+
     async fn renew_now(&self, account: &AccountRef) -> Outcome {
-        let Some(mut record) = self.load(account)? else { return Ok(Err(nothing_kept())) };
+        let Some(mut record) = self.shelf.load(account)? else { return Ok(Err(nothing_kept())) };
         let grant = &record.grant;
         if !grant.is_renewable() && !grant.token.has_expired(self.context.clock.now()) {
             return Ok(Ok(record.grant.token));
@@ -212,7 +211,7 @@ impl Keeper {
 
     async fn erase(&self, account: &AccountRef) -> Result<(), Fault> {
         // A record that no key opens any more is erased all the same.
-        let record = self.load(account).ok().flatten();
+        let record = self.shelf.load(account).ok().flatten();
         self.host.erase().await?;
         if let Some(Record { grant, .. }) = record {
             within(&*self.context.clock, REVOCATION_TIME, self.context.revoke(&grant)).await;
@@ -231,51 +230,15 @@ impl Keeper {
     async fn replace(&self, account: &AccountRef, record: &Record) -> Result<(), Fault> {
         self.store(account, record).await?;
         self.attempts.borrow_mut().failure = None;
+        self.rejections.take();
         Ok(())
     }
 
     async fn store(&self, account: &AccountRef, record: &Record) -> Result<(), Fault> {
-        let json = to_vec(&Stored::One(record))?;
-        let sealed = self.keys.seal(&*self.context.random, &identity(account), json)?;
-        self.database.transaction(vec![
-            sql!(
-                "CREATE TABLE IF NOT EXISTS grants (id INTEGER PRIMARY KEY CHECK (id = 1), \
-                 workspace_id TEXT NOT NULL, account_id TEXT NOT NULL, sealed BLOB NOT NULL)"
-            ),
-            sql!(
-                "INSERT OR REPLACE INTO grants VALUES (1, ?1, ?2, ?3)",
-                account.workspace.as_str(),
-                account.account.as_str(),
-                sealed
-            ),
-        ])?;
+        self.shelf.put(&*self.context.random, account, record)?;
         self.schedule(record)?;
-        self.database.sync().await
+        self.shelf.database.sync().await
     }
-
-    /// Reading creates nothing, so an erased object stays empty.
-    fn row(&self) -> Result<Option<(AccountRef, Vec<u8>)>, Fault> {
-        if self.database.run(sql!("SELECT 1 FROM sqlite_master WHERE name = 'grants'"))?.is_empty()
-        {
-            return Ok(None);
-        }
-        let query = sql!("SELECT workspace_id, account_id, sealed FROM grants");
-        let Some(mut row) = self.database.run(query)?.pop() else { return Ok(None) };
-        let (workspace, account) = (row.text()?.as_str().into(), row.text()?.as_str().into());
-        Ok(Some((AccountRef { workspace, account }, row.blob()?)))
-    }
-
-    fn load(&self, account: &AccountRef) -> Result<Option<Record>, Fault> {
-        let Some((_, sealed)) = self.row()? else { return Ok(None) };
-        let Stored::One(record) =
-            serde_json::from_slice(&self.keys.open(&identity(account), sealed)?)
-                .map_err(|_| Fault::new("a grant has a format that is not known"))?;
-        Ok(Some(record))
-    }
-}
-
-fn identity(AccountRef { workspace, account }: &AccountRef) -> String {
-    format!("grant/{workspace}/{account}")
 }
 
 fn nothing_kept() -> OAuthError {

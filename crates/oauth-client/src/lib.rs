@@ -3,6 +3,7 @@
 //! [`Context::discover`] finds a [`Server`]. With a [`Client`] and a [`Way`] that makes [`Terms`],
 //! which yield a [`Grant`]. From then on the account's [`Keeper`] alone holds and renews it.
 
+mod addresses;
 mod authorize;
 mod challenge;
 mod client;
@@ -13,12 +14,17 @@ mod grant;
 mod grants;
 mod keeper;
 mod metadata;
+mod obtain;
 mod registration;
 mod secret;
+mod shelf;
 mod token;
 
 use std::rc::Rc;
 
+pub use addresses::{
+    Addresses, CALLBACK_PATH, CLIENT_DOCUMENT_PATH, SERVER_CALLBACK_PATH, supplied_redirect_uri,
+};
 pub use authorize::{Authorization, Callback};
 pub use challenge::Challenge;
 pub use client::{Client, ClientAuth};
@@ -31,7 +37,7 @@ pub use error::OAuthError;
 pub use grant::{ClientSource, Grant, GrantType, IdentityProvider, Terms, Token, Way};
 pub use grants::{AccountRef, Grants, Standing, Transport};
 pub use keeper::{Host, Keeper};
-pub use registration::{CALLBACK_PATH, CLIENT_DOCUMENT_PATH, client_document, redirect_uri};
+pub use registration::client_document;
 pub use secret::Secret;
 
 /// The most scopes that one sign-in asks for.

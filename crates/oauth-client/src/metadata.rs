@@ -11,6 +11,8 @@ use url::Url;
 use crate::error::{place, quote};
 use crate::{Context, OAuthError};
 
+pub(crate) const LONGEST_ADDRESS: usize = 8 * 1024;
+
 /// A field of the wrong type reads as absent.
 #[derive(Default)]
 pub(crate) struct Document(pub Map<String, Value>);
@@ -160,6 +162,9 @@ impl Context {
     pub(crate) fn endpoint(&self, what: &str, text: &str) -> Result<Url, OAuthError> {
         let refuse =
             |why| OAuthError::Refused(format!("The service's {what} is not usable: {why}."));
+        if text.len() > LONGEST_ADDRESS {
+            return Err(refuse(format!("it is longer than {LONGEST_ADDRESS} bytes")));
+        }
         let url = Url::parse(text).map_err(|_| refuse("it is not a whole address".to_owned()))?;
         self.egress.check(&url).map_err(|error| refuse(error.to_string()))?;
         Ok(url)

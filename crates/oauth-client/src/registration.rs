@@ -10,27 +10,21 @@ use url::Url;
 
 use crate::error::{explanation, place};
 use crate::metadata::Document;
-use crate::{Client, ClientAuth, Context, OAuthError, Server};
-
-pub const CALLBACK_PATH: &str = "/oauth/upstream/callback";
-pub const CLIENT_DOCUMENT_PATH: &str = "/oauth/upstream/client.json";
+use crate::{Addresses, Client, ClientAuth, Context, OAuthError, Server};
 
 const LONGEST_FIELD: usize = 16 * 1024;
 
-pub fn redirect_uri(origin: &str) -> String {
-    format!("{origin}{CALLBACK_PATH}")
+/// What is served at [`Addresses::client_document`], which is then our client id.
+pub fn client_document(own: &Addresses<'_>) -> Value {
+    description(own, ClientAuth::None, ("client_id", own.client_document()))
 }
 
-/// What is served at [`CLIENT_DOCUMENT_PATH`], whose address is then our client id.
-pub fn client_document(origin: &str) -> Value {
-    description(origin, ClientAuth::None, ("client_id", format!("{origin}{CLIENT_DOCUMENT_PATH}")))
-}
-
-fn description(origin: &str, auth: ClientAuth, (name, value): (&str, String)) -> Value {
+fn description(own: &Addresses<'_>, auth: ClientAuth, (name, value): (&str, String)) -> Value {
+    let origin = own.origin;
     let mut description = json!({
         "client_name": "Executor Edge",
         "client_uri": origin,
-        "redirect_uris": [redirect_uri(origin)],
+        "redirect_uris": [own.redirect_uri()],
         "grant_types": ["authorization_code", "refresh_token"],
         "response_types": ["code"],
         "token_endpoint_auth_method": auth,
@@ -61,8 +55,11 @@ impl Context {
         for name in [ACCEPT, CONTENT_TYPE] {
             request.headers.insert(name, HeaderValue::from_static("application/json"));
         }
-        request.body =
-            Some(description(origin, asked, ("scope", scopes.join(" "))).to_string().into());
+        request.body = Some(
+            description(&Addresses::new(origin, server), asked, ("scope", scopes.join(" ")))
+                .to_string()
+                .into(),
+        );
         let unreachable = |error| OAuthError::unreachable(url, &error);
         let client = self.egress.client(None, Effect::Write);
         let mut response = client.send(request).await.map_err(unreachable)?;

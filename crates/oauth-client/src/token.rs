@@ -63,7 +63,7 @@ pub(crate) struct Issued {
     pub refresh: Option<Secret>,
     pub refresh_lifetime: Option<Millis>,
     /// `None` when it has the scopes that were asked for.
-    pub scopes: Option<Vec<String>>,
+    pub granted: Option<Vec<String>>,
     /// The way in which the client was accepted.
     pub auth: ClientAuth,
 }
@@ -182,7 +182,7 @@ impl Answer {
             lifetime: self.lifetime("expires_in"),
             refresh: self.token("refresh_token"),
             refresh_lifetime: REFRESH_LIFETIMES.iter().find_map(|name| self.lifetime(name)),
-            scopes: words.or_else(|| self.fields.list("scope")).map(scope_list),
+            granted: words.or_else(|| self.fields.list("scope")).map(scope_list),
             auth,
         })
     }

@@ -1,11 +1,13 @@
 -- What last came of using an account. It is no configuration, so it raises no revision.
+-- origin is where the installation was last reached, for links that no request leads to.
 CREATE TABLE account_health (
   account_id TEXT PRIMARY KEY REFERENCES accounts (id) ON DELETE CASCADE,
   workspace_id TEXT NOT NULL REFERENCES workspaces (id),
   status TEXT NOT NULL,
   message TEXT,
   since BIGINT NOT NULL,
-  last_used_at BIGINT
+  last_used_at BIGINT,
+  origin TEXT NOT NULL
 );
 CREATE INDEX account_health_by_workspace ON account_health (workspace_id);
 

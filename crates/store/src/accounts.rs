@@ -74,33 +74,36 @@ impl Store {
         Ok(self.all(query, usage).await?.into_iter().collect())
     }
 
-    /// Returns when the status began. `None` means that nothing was written, because the account
-    /// has been deleted or has other credentials by now.
+    /// Returns when the status began, and the last `origin` that was not empty. `None` means that
+    /// nothing was written, because the account has been deleted or has other credentials by now.
     pub async fn observe(
         &self,
         workspace: &WorkspaceId,
         account: &Account,
         seen: &Observation,
+        origin: &str,
         now: Millis,
-    ) -> Result<Option<Millis>, Fault> {
+    ) -> Result<Option<(Millis, String)>, Fault> {
         let put = sql!(
             "INSERT INTO account_health \
-             (workspace_id, account_id, status, message, since, last_used_at) \
-             SELECT workspace_id, id, ?4, ?5, ?6, CAST(?7 AS BIGINT) FROM accounts \
+             (workspace_id, account_id, status, message, since, last_used_at, origin) \
+             SELECT workspace_id, id, ?4, ?5, ?6, CAST(?7 AS BIGINT), ?8 FROM accounts \
              WHERE workspace_id = ?1 AND id = ?2 AND sealed = ?3 \
              ON CONFLICT (account_id) DO UPDATE SET status = ?4, message = ?5, \
              since = CASE WHEN account_health.status = ?4 THEN account_health.since ELSE ?6 END, \
-             last_used_at = COALESCE(excluded.last_used_at, account_health.last_used_at) \
-             RETURNING since",
+             last_used_at = COALESCE(excluded.last_used_at, account_health.last_used_at), \
+             origin = COALESCE(NULLIF(?8, ''), account_health.origin) \
+             RETURNING since, origin",
             workspace.as_str(),
             account.id.as_str(),
             account.sealed.as_str(),
             word(seen.status)?,
             seen.message.as_deref(),
             now,
-            seen.is_use.then_some(now)
+            seen.is_use.then_some(now),
+            origin
         );
-        self.first(put, |mut row| row.integer()).await
+        self.first(put, |mut row| Ok((row.integer()?, row.text()?))).await
     }
 
     pub async fn app_client(

@@ -115,7 +115,7 @@ pub fn pointers(fields: &Fields) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// The credential, with what its pointers point to now.
-pub async fn resolve(resolver: &Resolver, stored: Credential) -> Result<Credential, Trouble> {
+pub async fn resolve(resolver: &Resolver, stored: &Credential) -> Result<Credential, Trouble> {
     let mut fields = stored.fields.clone();
     for (placement, field, text) in placed(&stored.method, &stored.fields) {
         if !Pointer::is_meant(text) {
@@ -131,7 +131,7 @@ pub async fn resolve(resolver: &Resolver, stored: Credential) -> Result<Credenti
         })?;
         fields.insert(field.to_owned(), value.into());
     }
-    Ok(Credential { fields, ..stored })
+    Ok(Credential { fields, method: stored.method.clone(), hosts: stored.hosts.clone() })
 }
 
 /// The value without the whitespace that pasting adds, or why it cannot be sent.

@@ -38,7 +38,7 @@ impl Pace {
     }
 }
 
-/// An account, and where its installation is, for links.
+/// An account, and where its installation is, for links. Work that no request began has no origin.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub workspace: &'a WorkspaceId,
@@ -75,8 +75,10 @@ impl Control {
     }
 
     async fn record_health(&self, subject: Subject<'_>, seen: Observation) -> Result<(), Fault> {
-        let (Subject { workspace, account, .. }, now) = (subject, self.clock.now());
-        let Some(since) = self.store.observe(workspace, account, &seen, now).await? else {
+        let (Subject { workspace, origin, account }, now) = (subject, self.clock.now());
+        let Some((since, origin)) =
+            self.store.observe(workspace, account, &seen, origin, now).await?
+        else {
             return Ok(());
         };
         let audience = Audience::of(account.scope, &account.owner);
@@ -93,7 +95,7 @@ impl Control {
             account: account.id.clone(),
             name: account.name.clone(),
             reason: seen.message.unwrap_or_default(),
-            url: pages::account(subject, &[]),
+            url: pages::account(Subject { origin: &origin, ..subject }, &[]),
         };
         self.announce(workspace, Announcement::new(format!("dead_{id:.32}"), audience, notice))
             .await
@@ -112,13 +114,12 @@ impl Control {
     pub async fn report_lapse(
         &self,
         AccountRef { workspace, account }: &AccountRef,
-        origin: &str,
         why: &str,
     ) -> Result<(), Fault> {
         let Some(account) = &self.store.account(workspace, account).await? else { return Ok(()) };
         let (status, message) = (HealthStatus::ReauthRequired, Some(why.to_owned()));
         let seen = Observation { status, message, is_use: false };
-        self.record_health(Subject { workspace, origin, account }, seen).await
+        self.record_health(Subject { workspace, origin: "", account }, seen).await
     }
 }
 

@@ -250,7 +250,9 @@ pub async fn update(request: &Request<'_>, input: UpdateAccount) -> Result<Accou
 pub async fn check(request: &Request<'_>, input: ById) -> Result<AccountView> {
     let config = request.config().await?;
     let account = request.managed_account(&config, &input.id)?;
-    request.control.connection(request.caller, Some(&account.id), Effect::Read).check().await;
+    let usage = request.control.store.usage(&request.caller.workspace).await?.remove(&account.id);
+    let connection = request.control.connection(request.caller, Some(&account.id), Effect::Read);
+    connection.check(usage.unwrap_or_default().health.status).await;
     AccountView::whole(request, &input.id).await
 }
 

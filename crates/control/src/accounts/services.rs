@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use edge_model::{Account, AccountId};
+use edge_model::{Account, AccountId, Credential};
 use edge_oauth_client::{Context, Grants, Token};
 use edge_pointers::{Resolver, Settings};
 use edge_ports::Fault;
@@ -31,10 +31,17 @@ pub struct AccountCache(Rc<RefCell<BTreeMap<AccountId, Remembered>>>);
 pub(super) struct Remembered {
     /// What the rest is about. Every sign-in and every new field seals the account anew.
     sealed: String,
+    pub unsealed: Option<Rc<Unsealed>>,
     pub token: Option<Token>,
     /// The resource's last `DPoP-Nonce`.
     pub nonce: Option<String>,
     pub pace: Pace,
+}
+
+pub(super) struct Unsealed {
+    /// As it is stored: with pointers, and without the token of a sign-in.
+    pub credential: Credential,
+    pub is_signed_in: bool,
 }
 
 impl AccountCache {

@@ -12,7 +12,7 @@ use crate::error::Result;
 impl Request<'_> {
     /// Anyone owns a personal workspace, so being some workspace's admin is not enough.
     pub(super) fn may_point(&self) -> bool {
-        self.caller.is_installation_admin()
+        self.caller.is_installation_admin() && self.caller.toolkits.is_empty()
     }
 
     pub(super) fn subject<'s>(&'s self, account: &'s Account) -> Subject<'s> {

@@ -25,7 +25,7 @@ pub struct AccountView {
     /// The slugs of the apps that it is linked to.
     apps: Vec<String>,
     kind: AccountKind,
-    /// The fields that are pointers. Empty unless the caller may create pointers.
+    /// The fields that are pointers. Empty unless the caller is a person who may create pointers.
     pointers: BTreeMap<String, String>,
     health: Health,
     /// To within five minutes.
@@ -64,7 +64,8 @@ impl AccountView {
         let apps = config.apps.values().filter(|app| is_linked(app, &account.id));
         let apps = apps.filter(|app| request.sees_app(config, app)).map(|app| app.slug.clone());
         let secrets = request.secrets(account).unwrap_or_default();
-        let pointers = fields::pointers(&secrets.fields).filter(|_| request.may_point());
+        let is_shown = request.is_person() && request.may_point();
+        let pointers = fields::pointers(&secrets.fields).filter(|_| is_shown);
         let Account { id, name, scope, provider, method, .. } = account.clone();
         Self {
             id,

@@ -159,7 +159,8 @@ impl<'a> SourceClient<'a> {
             Some(Identity::Account(account)) => (None, Some(account)),
             None => (None, None),
         };
-        let connection = control.connection(request.caller, account.as_ref(), Effect::Read);
+        let connection =
+            control.connection(request.caller, account.as_ref(), Effect::Read).for_import();
         Self { own, connection, headers: headers.collect() }
     }
 

@@ -23,9 +23,9 @@ pub async fn list(
     http: &SourceClient<'_>,
 ) -> Result<Listing, ImportError> {
     let upstream = Upstream::new(url, control.clock.clone(), &*control.random, UPSTREAM_TIMEOUT);
-    let listing = upstream.list(http).await;
+    let listing = upstream.list(http).await.map_err(|error| http.explain(error));
     upstream.close(http).await;
-    listing.map_err(|error| http.explain(error)).map_err(|error| match error.status {
+    listing.map_err(|error| match error.status {
         Some(401 | 403) => ImportError::NeedsCredentials(error.message),
         _ => ImportError::Unreachable(error.message),
     })

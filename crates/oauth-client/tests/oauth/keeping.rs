@@ -43,7 +43,7 @@ impl Host for Object {
         Ok(self.is_in_use.get())
     }
 
-    async fn report(&self, _: &AccountRef, _: &str, why: &str) -> Result<(), Fault> {
+    async fn report(&self, _: &AccountRef, why: &str) -> Result<(), Fault> {
         self.reports.borrow_mut().push(why.into());
         Ok(())
     }
@@ -91,7 +91,7 @@ impl Kept {
         let object = Rc::new(Object { database, keeper, alarm, is_in_use: true.into(), reports });
         let kept = Self { rig, object };
         kept.restart();
-        kept.ask(async |grants| grants.keep(&account(), grant, "").await).unwrap();
+        kept.ask(async |grants| grants.keep(&account(), grant).await).unwrap();
         kept
     }
 
@@ -164,6 +164,19 @@ fn a_rejected_token_is_renewed_once_however_late_it_is_reported() {
     assert_eq!(values(kept.tokens(4, first.clone())), ["access-2"; 4]);
     assert_eq!(values(kept.tokens(1, first)), ["access-2"]);
     assert_eq!(kept.refreshes(), ["refresh-1"]);
+}
+
+#[test]
+fn a_service_that_rejects_every_token_costs_a_few_refreshes_a_minute() {
+    let kept = Kept::new(pair(1), (2..20).map(|n| ok(pair(n))));
+    for expected in [3, 6] {
+        for _ in 0..10 {
+            let current = kept.tokens(1, None).remove(0).ok();
+            assert!(kept.tokens(1, current)[0].is_ok());
+        }
+        assert_eq!(kept.refreshes().len(), expected);
+        kept.rig.world.pass(MINUTE);
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use edge_oauth_client::{Callback, ClientAuth, ClientSource, Grant, OAuthError, Terms, Way};
+use edge_oauth_client::{
+    CALLBACK_PATH, Callback, ClientAuth, ClientSource, Grant, OAuthError, Terms, Way,
+};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -8,8 +10,8 @@ use crate::support::{Reply, Rig, TOKEN_URL, ok, pairs, reply};
 
 /// The authorization request's query, and what came of the callback.
 pub fn sign_in(rig: &Rig, terms: Terms, callback: &str) -> (Value, Result<Grant, OAuthError>) {
-    let (url, waiting) = rig.context.authorize(terms, "https://edge.test/cb".into(), "s1").unwrap();
-    let callback = Callback::parse(callback);
+    let (url, waiting) = rig.context.authorize(terms, "https://edge.test", "s1").unwrap();
+    let callback = Callback::parse(CALLBACK_PATH, callback);
     let grant = rig.run(async move |context| context.redeem(waiting, &callback).await);
     (pairs(url.query().unwrap().as_bytes()), grant)
 }
@@ -39,6 +41,16 @@ fn a_code_from_another_issuer_is_sent_nowhere() {
             sign_in(&rig, rig.terms(Way::AuthorizationCode), &format!("code=c&{callback}"));
         assert!(grant.unwrap_err().to_string().contains("another issuer"));
     }
+    assert!(rig.urls().is_empty());
+}
+
+#[test]
+fn a_code_that_comes_to_another_servers_address_is_sent_nowhere() {
+    let rig = Rig::new();
+    let terms = Terms { source: ClientSource::Automatic, ..rig.terms(Way::AuthorizationCode) };
+    let (query, grant) = sign_in(&rig, terms, "code=c");
+    assert!(query["redirect_uri"].as_str().unwrap().contains("/callback/"));
+    assert!(grant.unwrap_err().to_string().contains("another service's address"));
     assert!(rig.urls().is_empty());
 }
 

@@ -2,7 +2,7 @@
 
 use edge_model::{App, AppId, Config, Provider};
 use edge_oauth_client::{
-    CLIENT_DOCUMENT_PATH, Client, ClientSource, GrantType, OAuthError, Server, redirect_uri,
+    Addresses, Client, ClientSource, GrantType, OAuthError, Server, supplied_redirect_uri,
 };
 use edge_ports::Fault;
 use edge_store::Change;
@@ -48,6 +48,8 @@ pub struct OAuthSetup {
     scopes_supported: Vec<String>,
     /// To register with a client that you supply.
     redirect_uri: String,
+    /// This installation's client metadata document for this service.
+    client_metadata_url: String,
     client: ClientOrigin,
     /// Of the supplied client.
     client_id: Option<String>,
@@ -92,7 +94,8 @@ fn document(
     chosen: Option<Option<String>>,
 ) -> Result<Option<String>> {
     let origin = &request.caller.origin;
-    let own = || origin.starts_with("https:").then(|| format!("{origin}{CLIENT_DOCUMENT_PATH}"));
+    let own =
+        || origin.starts_with("https:").then(|| Addresses::new(origin, server).client_document());
     let address = chosen.unwrap_or_else(own);
     let is_valid =
         |text: &str| Url::parse(text).is_ok_and(|it| it.scheme() == "https" && it.path() != "/");
@@ -103,7 +106,7 @@ fn document(
 }
 
 fn client_required(request: &Request<'_>, why: &str) -> ApiError {
-    let redirect_uri = redirect_uri(&request.caller.origin);
+    let redirect_uri = supplied_redirect_uri(&request.caller.origin);
     let message = format!(
         "{why} Register a client with the service, with the redirect URI {redirect_uri}. Then give \
          it as `client`, or set it for the whole app with `oauth.setClient`."
@@ -165,6 +168,7 @@ pub async fn show(request: &Request<'_>, input: ShowOAuth) -> Result<OAuthSetup>
         _ if server.registration_url.is_some() => ClientOrigin::Registration,
         _ => ClientOrigin::Missing,
     };
+    let client_metadata_url = Addresses::new(&request.caller.origin, &server).client_document();
     Ok(OAuthSetup {
         method: name.to_owned(),
         issuer: server.issuer,
@@ -173,7 +177,8 @@ pub async fn show(request: &Request<'_>, input: ShowOAuth) -> Result<OAuthSetup>
         grant: server.default_grant,
         scopes: server.scopes,
         scopes_supported: server.scopes_supported,
-        redirect_uri: redirect_uri(&request.caller.origin),
+        redirect_uri: supplied_redirect_uri(&request.caller.origin),
+        client_metadata_url,
         client,
         client_id,
     })

@@ -1,10 +1,11 @@
 //! A sign-in's way through the browser: out to the service, and back to the callback.
 
 use edge_model::{Caller, Millis};
-use edge_oauth_client::{Authorization, Callback, Terms, redirect_uri};
+use edge_oauth_client::{Authorization, Callback, Terms};
 use edge_ports::Fault;
 use edge_store::CredentialKind;
 use edge_vault::{hash_token, new_token};
+use http::Uri;
 use serde::{Deserialize, Serialize};
 
 use super::Connecting;
@@ -36,8 +37,7 @@ pub enum Landing {
 pub async fn begin(request: &Request<'_>, intent: Intent, terms: Terms) -> Result<Connecting> {
     let (control, caller) = (request.control, request.caller);
     let state = new_token(&*control.random, "state");
-    let (url, authorization) =
-        control.oauth_client().authorize(terms, redirect_uri(&caller.origin), &state)?;
+    let (url, authorization) = control.oauth_client().authorize(terms, &caller.origin, &state)?;
     let operation = request.operation.to_owned();
     let flow = Flow::One { starter: caller.clone(), operation, intent, authorization };
     let (hash, json) = (hash_token(&state), serde_json::to_string(&flow)?);
@@ -81,9 +81,9 @@ impl Control {
         }
     }
 
-    /// `query` is the callback's. Its state is used up, whatever comes of it.
-    pub async fn finish_account_sign_in(&self, visitor: &Visitor<'_>, query: &str) -> Landing {
-        let outcome = match self.take_return(visitor, query).await {
+    /// `uri` is the callback's. Its state is used up, whatever comes of it.
+    pub async fn finish_account_sign_in(&self, visitor: &Visitor<'_>, uri: &Uri) -> Landing {
+        let outcome = match self.take_return(visitor, uri).await {
             Ok((Some(url), outcome)) => {
                 return Landing::Page { url, fault: outcome.err().and_then(|error| error.fault) };
             }
@@ -104,9 +104,9 @@ impl Control {
     async fn take_return(
         &self,
         visitor: &Visitor<'_>,
-        query: &str,
+        uri: &Uri,
     ) -> Result<(Option<String>, Result<CreatedAccount>)> {
-        let callback = Callback::parse(query);
+        let callback = Callback::parse(uri.path(), uri.query().unwrap_or_default());
         let hash = hash_token(callback.state().unwrap_or_default());
         let sealed =
             self.store.take_account_flow(&hash, self.clock.now()).await?.ok_or_else(|| {

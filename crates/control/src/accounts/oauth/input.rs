@@ -46,8 +46,8 @@ macro_rules! sign_in_input {
             assertion: Option<Secret>,
             /// Where `identity_assertion` trades its ID token.
             identity_provider: Option<IdentityProvider>,
-            /// A copy of this installation's client metadata document, for when the service cannot
-            /// reach the installation's own. Null registers dynamically instead.
+            /// A copy of the client metadata document that `oauth.get` names, for when the service
+            /// cannot reach the installation. Null registers dynamically instead.
             #[serde(default, deserialize_with = "crate::input::given")]
             #[schemars(with = "Option<String>", skip_serializing_if = "Option::is_none")]
             client_metadata_url: Option<Option<String>>,

@@ -81,8 +81,7 @@ impl Intent {
     /// The grant is stored first, so that an account never exists without one.
     pub async fn fulfil(&self, request: &Request<'_>, grant: Grant) -> Result<CreatedAccount> {
         let (_, planned) = self.plan(request, &*request.config().await?)?;
-        let (grants, origin) = (&request.control.accounts.grants, &request.caller.origin);
-        grants.keep(&request.subject(&planned).reference(), grant, origin).await?;
+        request.control.accounts.grants.keep(&request.subject(&planned).reference(), grant).await?;
         let account = match request.commit(async |config| self.plan(request, config)).await {
             Ok(account) => account,
             Err(error) => {

@@ -1,13 +1,15 @@
 //! The one way to send as an account: it opens the secrets, reads pointers, gets the OAuth token,
 //! renews that after a 401, and keeps the account's health.
 
+mod tokens;
+
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use edge_model::{
-    Account, AccountId, Caller, Credential, Effect, Placement, ToolError, ToolErrorCode,
+    Account, AccountId, Caller, Config, Credential, Effect, ToolError, ToolErrorCode,
 };
-use edge_oauth_client::{Challenge, OAuthError, Token, scope_list};
+use edge_oauth_client::{Challenge, scope_list};
 use edge_ports::{Fault, Http, HttpError, HttpRequest, HttpResponse, async_trait};
 use edge_store::{HealthStatus, Observation};
 use edge_vault::Secrets;
@@ -15,6 +17,7 @@ use futures::lock::Mutex;
 
 use super::fields;
 use super::health::Subject;
+use super::services::Unsealed;
 use super::trouble::Trouble;
 use crate::Control;
 
@@ -28,6 +31,7 @@ pub struct Connection<'a> {
     id: Option<AccountId>,
     effect: Effect,
     open_ended: bool,
+    is_call: bool,
     state: Rc<State>,
 }
 
@@ -43,8 +47,7 @@ struct State {
 
 struct Opened {
     account: Account,
-    /// As it is stored: with pointers, and without the token of a sign-in.
-    credential: Result<Credential, Trouble>,
+    unsealed: Result<Rc<Unsealed>, Trouble>,
     is_signed_in: bool,
 }
 
@@ -57,7 +60,7 @@ impl Control {
         effect: Effect,
     ) -> Connection<'a> {
         let (id, state) = (account.cloned(), Rc::default());
-        Connection { control: self, caller, id, effect, open_ended: false, state }
+        Connection { control: self, caller, id, effect, open_ended: false, is_call: true, state }
     }
 }
 
@@ -65,6 +68,11 @@ impl Connection<'_> {
     /// For event streams: the deadline covers the headers only.
     pub fn open_ended(self) -> Self {
         Self { open_ended: true, ..self }
+    }
+
+    /// For reading an app's source, which the daily refresh does and which is nobody's last use.
+    pub(crate) fn for_import(self) -> Self {
+        Self { is_call: false, ..self }
     }
 
     /// Fails if the account is signed out, so that nobody is asked to approve a call in vain.
@@ -93,7 +101,7 @@ impl Connection<'_> {
     }
 
     /// Reads the pointers and renews the token now, and records what came of that.
-    pub(super) async fn check(&self) {
+    pub(super) async fn check(&self, before: HealthStatus) {
         let Ok(Some(opened)) = self.open().await else { return };
         let subject = self.subject(opened);
         let checked = async {
@@ -104,13 +112,12 @@ impl Connection<'_> {
             }
             Ok::<_, Trouble>(())
         };
-        let Observation { status, message, .. } = match checked.await {
-            Err(trouble) => trouble.observation(),
-            Ok(()) if opened.is_signed_in => {
-                Observation { status: HealthStatus::Ok, message: None, is_use: false }
-            }
-            // Only the service can say whether it takes them.
-            Ok(()) => Observation { status: HealthStatus::Unknown, message: None, is_use: false },
+        let (status, message) = match checked.await.map_err(|trouble| trouble.observation()) {
+            Err(seen) => (seen.status, seen.message),
+            Ok(()) if opened.is_signed_in => (HealthStatus::Ok, None),
+            Ok(()) if before == HealthStatus::Unavailable => (HealthStatus::Unknown, None),
+            // Only the service can say whether it takes them, and its last word stands.
+            Ok(()) => return,
         };
         self.control.note_now(subject, status, message).await;
     }
@@ -131,26 +138,28 @@ impl Connection<'_> {
         };
         let config = self.control.config(self.caller).await.map_err(|it| self.own_fault(&it))?;
         let account = config.accounts.get(id).ok_or("The account was removed.")?.clone();
-        let secrets =
-            Secrets::open(&self.control.credential_keys, &self.caller.workspace, &account);
-        let is_signed_in = secrets.as_ref().is_ok_and(|it| it.is_signed_in);
-        let credential = secrets.map_err(|cause| cause.to_string()).and_then(|secrets| {
-            // The secrets are sealed to the provider's id, and this ties the id to the hosts.
-            let provider = (config.providers.get(&account.provider))
-                .filter(|provider| provider.id().is_ok_and(|id| id == account.provider))
-                .ok_or("its provider is missing or damaged")?;
-            let method = provider.methods.get(&account.method).ok_or("its method is unknown")?;
-            Ok(Credential {
-                method: method.clone(),
-                hosts: provider.hosts.clone(),
-                fields: secrets.fields,
-            })
-        });
-        let credential = credential.map_err(|cause| Trouble::Unreadable {
+        let cache = &self.control.accounts.cache;
+        let known = cache.with(&account, |it| it.unsealed.clone());
+        let unsealed = known.map_or_else(|| self.unseal(&config, &account).map(Rc::new), Ok);
+        cache.with(&account, |it| it.unsealed = unsealed.clone().ok());
+        let is_signed_in = unsealed.as_ref().is_ok_and(|it| it.is_signed_in);
+        let unsealed = unsealed.map_err(|cause| Trouble::Unreadable {
             why: format!("It cannot be opened: {cause}."),
             is_passing: false,
         });
-        Ok(Some(self.state.opened.get_or_init(|| Opened { account, credential, is_signed_in })))
+        Ok(Some(self.state.opened.get_or_init(|| Opened { account, unsealed, is_signed_in })))
+    }
+
+    fn unseal(&self, config: &Config, account: &Account) -> Result<Unsealed, String> {
+        let secrets = Secrets::open(&self.control.credential_keys, &self.caller.workspace, account);
+        let Secrets { fields, is_signed_in, .. } = secrets.map_err(|cause| cause.to_string())?;
+        // The secrets are sealed to the provider's id, and this ties the id to the hosts.
+        let provider = (config.providers.get(&account.provider))
+            .filter(|provider| provider.id().is_ok_and(|id| id == account.provider))
+            .ok_or("its provider is missing or damaged")?;
+        let method = provider.methods.get(&account.method).ok_or("its method is unknown")?.clone();
+        let credential = Credential { method, hosts: provider.hosts.clone(), fields };
+        Ok(Unsealed { credential, is_signed_in })
     }
 
     async fn credential(&self, opened: &Opened) -> Result<Credential, Trouble> {
@@ -159,28 +168,8 @@ impl Connection<'_> {
             return Ok(credential.clone());
         }
         let credential =
-            fields::resolve(&self.control.pointers(), opened.credential.clone()?).await?;
+            fields::resolve(&self.control.pointers(), &opened.unsealed.clone()?.credential).await?;
         Ok(resolved.insert(credential).clone())
-    }
-
-    async fn token(&self, opened: &Opened, rejected: Option<&Token>) -> Result<Token, Trouble> {
-        let (accounts, now) = (&self.control.accounts, self.control.clock.now());
-        let cached = accounts.cache.with(&opened.account, |it| it.token.clone());
-        if let Some(token) = cached.filter(|token| token.is_fresh(now) && rejected.is_none()) {
-            return Ok(token);
-        }
-        self.keep(opened, accounts.grants.token(&self.subject(opened).reference(), rejected).await)
-    }
-
-    /// Caches what the Account object answered.
-    fn keep(
-        &self,
-        opened: &Opened,
-        answer: Result<Result<Token, OAuthError>, Fault>,
-    ) -> Result<Token, Trouble> {
-        let token = answer.unwrap_or_else(|it| Err(OAuthError::Unavailable(self.own_fault(&it))));
-        self.control.accounts.cache.with(&opened.account, |it| it.token = token.clone().ok());
-        token.map_err(Trouble::NoToken)
     }
 
     fn underscoped(&self, lacking: &[String]) -> Trouble {
@@ -189,9 +178,13 @@ impl Connection<'_> {
     }
 
     async fn fail(&self, opened: &Opened, trouble: Trouble) -> ToolError {
-        let subject = self.subject(opened);
-        self.control.note(subject, trouble.observation()).await;
-        self.state.trouble.borrow_mut().insert(trouble).error(subject, None)
+        self.note(opened, trouble.observation()).await;
+        self.state.trouble.borrow_mut().insert(trouble).error(self.subject(opened), None)
+    }
+
+    async fn note(&self, opened: &Opened, seen: Observation) {
+        let seen = Observation { is_use: seen.is_use && self.is_call, ..seen };
+        self.control.note(self.subject(opened), seen).await;
     }
 
     async fn transmit(
@@ -203,64 +196,6 @@ impl Connection<'_> {
         if self.open_ended { client.open_ended() } else { client }.send(request).await
     }
 
-    /// One request with one token.
-    async fn present(
-        &self,
-        opened: &Opened,
-        mut credential: Credential,
-        token: &Token,
-        mut request: HttpRequest,
-    ) -> Result<HttpResponse, HttpError> {
-        let cache = &self.control.accounts.cache;
-        let field = credential.method.token_field().unwrap_or_default().to_owned();
-        let mut value = token.value.expose().to_owned();
-        if let Some(key) = &token.proof_key {
-            let nonce = cache.with(&opened.account, |it| it.nonce.clone());
-            let context = self.control.oauth_client();
-            (context.prove(key, &mut request, Some(&token.value), nonce.as_deref()).await)
-                .map_err(|error| HttpError::Refused(error.to_string()))?;
-            let placements = &mut credential.method.placements;
-            placements.retain(|placement| !matches!(placement, Placement::Bearer { .. }));
-            placements
-                .push(Placement::Header { name: "Authorization".into(), field: field.clone() });
-            value = format!("DPoP {value}");
-        }
-        credential.fields.insert(field, value.into());
-        self.state.scopes.replace(token.scopes.clone());
-        let response = self.transmit(Some(credential), request).await?;
-        if let Some(nonce) = response.header("dpop-nonce") {
-            cache.with(&opened.account, |it| it.nonce = Some(nonce.to_owned()));
-        }
-        Ok(response)
-    }
-
-    /// A 401 says that the request was not carried out, so even a write may be sent again: once
-    /// with the nonce that a resource asks for, and once with a new token.
-    async fn send_signed_in(
-        &self,
-        opened: &Opened,
-        credential: &Credential,
-        request: HttpRequest,
-    ) -> Result<Result<HttpResponse, HttpError>, Trouble> {
-        let mut token = self.token(opened, None).await?;
-        let (mut may_use_nonce, mut may_renew) = (token.proof_key.is_some(), true);
-        loop {
-            let sent = self.present(opened, credential.clone(), &token, request.clone()).await;
-            let challenge = match &sent {
-                Ok(it) if it.status == 401 && saw(credential, it) => Challenge::of(&it.headers),
-                _ => return Ok(sent),
-            };
-            if challenge.is("use_dpop_nonce") && std::mem::take(&mut may_use_nonce) {
-                continue;
-            }
-            if challenge.is(INSUFFICIENT_SCOPE) || !std::mem::take(&mut may_renew) {
-                return Ok(sent);
-            }
-            drop(sent);
-            token = self.token(opened, Some(&token)).await?;
-        }
-    }
-
     async fn judge(&self, opened: &Opened, response: &HttpResponse) {
         let challenge = Challenge::of(&response.headers);
         let trouble = match response.status {
@@ -270,7 +205,7 @@ impl Connection<'_> {
             500.. => return,
             _ => {
                 let seen = Observation { status: HealthStatus::Ok, message: None, is_use: true };
-                return self.control.note(self.subject(opened), seen).await;
+                return self.note(opened, seen).await;
             }
         };
         self.fail(opened, trouble).await;
