@@ -10,9 +10,6 @@ use edge_control::{
     ApiError, DOCUMENT_PATH, HEALTH_PATH, HttpInput, Operation, document, operations,
 };
 use edge_model::Effect;
-use edge_ports::Fault;
-use futures::FutureExt;
-use futures::channel::oneshot;
 
 use crate::context::RequestContext;
 use crate::receive::{self, Path};
@@ -40,17 +37,14 @@ async fn handle(
     path: Path,
     request: Request,
 ) -> Response {
-    let own = context.clone();
-    let work = async move {
-        serve(operation, &own, path, request).await.unwrap_or_else(|error| respond::error(&error))
+    let work = async move |context: &RequestContext| {
+        serve(operation, context, path, request).await.unwrap_or_else(|it| respond::error(&it))
     };
     if operation.effect() == Effect::Read {
-        return work.await;
+        work(&context).await
+    } else {
+        context.finish(work).await
     }
-    // A write has to finish, or clean up after itself, even if its client goes away.
-    let (finish, finished) = oneshot::channel();
-    context.wait_until(work.map(|response| drop(finish.send(response))));
-    finished.await.unwrap_or_else(|dropped| respond::error(&Fault::new(dropped).into()))
 }
 
 async fn serve(

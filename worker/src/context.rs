@@ -10,6 +10,7 @@ use edge_control::{ApiError, Control, ErrorCode, Visit, Visitor};
 use edge_model::Caller;
 use edge_ports::Fault;
 use edge_store::Holder;
+use futures::channel::oneshot;
 use worker::send::SendWrapper;
 use worker::{Context, Env, console_error};
 
@@ -59,6 +60,13 @@ impl RequestContext {
     pub fn wait_until(&self, work: impl Future<Output = ()> + 'static) {
         let (_, context) = &**self.invocation.0;
         context.wait_until(work);
+    }
+
+    /// A write has to finish, or clean up after itself, even if its client goes away.
+    pub async fn finish(self, work: impl AsyncFnOnce(&Self) -> Response + 'static) -> Response {
+        let (own, (finish, finished)) = (self.clone(), oneshot::channel());
+        self.wait_until(async move { drop(finish.send(work(&own).await)) });
+        finished.await.unwrap_or_else(|dropped| respond::error(&Fault::new(dropped).into()))
     }
 
     pub fn visitor<'a>(&'a self, headers: &'a HeaderMap) -> Visitor<'a> {

@@ -80,16 +80,22 @@ async fn register(context: RequestContext, request: Request) -> Response {
 
 #[worker::send]
 async fn token(context: RequestContext, request: Request) -> Response {
-    let (head, body) = request.into_parts();
-    let tokens = context.visit(&head.headers).issue_tokens(receive::input(&head, body)).await;
-    answer(StatusCode::OK, tokens, &head.headers)
+    let work = async move |context: &RequestContext| {
+        let (head, body) = request.into_parts();
+        let tokens = context.visit(&head.headers).issue_tokens(receive::input(&head, body)).await;
+        answer(StatusCode::OK, tokens, &head.headers)
+    };
+    context.finish(work).await
 }
 
 #[worker::send]
 async fn revoke(context: RequestContext, request: Request) -> Response {
-    let (head, body) = request.into_parts();
-    let revoked = context.visit(&head.headers).revoke_token(receive::input(&head, body)).await;
-    answer(StatusCode::OK, revoked, &head.headers)
+    let work = async move |context: &RequestContext| {
+        let (head, body) = request.into_parts();
+        let revoked = context.visit(&head.headers).revoke_token(receive::input(&head, body)).await;
+        answer(StatusCode::OK, revoked, &head.headers)
+    };
+    context.finish(work).await
 }
 
 fn answer(status: StatusCode, result: Result<Value, ProtocolError>, asked: &HeaderMap) -> Response {

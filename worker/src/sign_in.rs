@@ -31,28 +31,35 @@ async fn enter(
     path: Path,
     request: Request,
 ) -> Response {
-    let (head, body) = request.into_parts();
-    let visit = context.visit(&head.headers);
-    let answer = async {
-        let input = HttpInput { path: receive::path(path)?, ..receive::input(&head, body) };
-        visit.serve(entrance, input).await
+    let work = async move |context: &RequestContext| {
+        let (head, body) = request.into_parts();
+        let visit = context.visit(&head.headers);
+        let answer = async {
+            let input = HttpInput { path: receive::path(path)?, ..receive::input(&head, body) };
+            visit.serve(entrance, input).await
+        };
+        let response = match answer.await {
+            Ok(answer) => respond::json(String::from(Box::<str>::from(answer))),
+            Err(error) => respond::error(&error),
+        };
+        with_cookies(response, visit)
     };
-    let response = match answer.await {
-        Ok(answer) => respond::json(String::from(Box::<str>::from(answer))),
-        Err(error) => respond::error(&error),
-    };
-    with_cookies(response, visit)
+    context.finish(work).await
 }
 
 #[worker::send]
 async fn finish_openid(context: RequestContext, request: Request) -> Response {
-    let visit = context.visit(request.headers());
-    let slug = request.uri().path().rsplit('/').next().unwrap_or_default();
-    let (location, fault) = visit.finish_openid(slug, request.uri().query().unwrap_or("")).await;
-    if let Some(fault) = fault {
-        console_error!("A sign-in failed: {fault}");
-    }
-    with_cookies(respond::see_other(&location), visit)
+    let work = async move |context: &RequestContext| {
+        let visit = context.visit(request.headers());
+        let slug = request.uri().path().rsplit('/').next().unwrap_or_default();
+        let (location, fault) =
+            visit.finish_openid(slug, request.uri().query().unwrap_or("")).await;
+        if let Some(fault) = fault {
+            console_error!("A sign-in failed: {fault}");
+        }
+        with_cookies(respond::see_other(&location), visit)
+    };
+    context.finish(work).await
 }
 
 fn with_cookies(mut response: Response, visit: Visit<'_>) -> Response {

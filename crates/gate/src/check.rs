@@ -129,7 +129,11 @@ impl Gate {
         }
         if read_only && *effect == Effect::Write {
             target.ruling = Some(Ruling::new(Action::Block, Basis::ReadOnly));
-            let message = format!("{address} writes, and this run is read-only. Use execute.");
+            let message = if reach.caller.read_only {
+                format!("{address} writes, and this client was connected as read-only.")
+            } else {
+                format!("{address} writes, and this run is read-only. Use execute.")
+            };
             return Err(ToolError::new(ToolErrorCode::ToolBlocked, message).into());
         }
         let account = account?;
