@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { SignJWT, exportJWK, generateKeyPair } from "jose";
 import { describe, expect, test } from "vitest";
-import { addNotes, json, startUpstream, until, useEdge } from "../support/index.js";
+import { addNotes, json, startEdge, startUpstream, until, useEdge } from "../support/index.js";
 import { Visitor, addMember, age } from "../support/people.js";
 import { OAuthClient, isAccepted, register } from "./client.js";
 
@@ -184,6 +184,13 @@ describe("a metadata document", () => {
     expect(await (await client.authorize()).text()).toContain("its address redirects");
   });
 
+  test("is not fetched from a private address, unless those are allowed", async () => {
+    const { site, client } = await published();
+    client.edge = await startEdge({ env: { ALLOW_PRIVATE_NETWORKS: undefined } });
+    expect(await (await client.authorize()).text()).toContain("private or loopback address");
+    expect(site.requests).toEqual([]);
+  });
+
   test.each(["RS256", "PS256", "ES256"])("A7: private_key_jwt is checked, with %s", async (alg) => {
     const [own, foreign] = [await generateKeyPair(alg), await generateKeyPair(alg)];
     const { site, client } = await published((url) => ({
@@ -241,6 +248,7 @@ describe("a grant", () => {
         `return [await ${app}.notes.list(), await ${create("no")}]`,
       );
       expect([read.ok, write.error.code]).toEqual([true, "tool_blocked"]);
+      expect(write.error.message).toContain("connected as read-only");
       expect((await agent.resume(paused.executionId, "accept")).code).toBe("execution_not_found");
     }
     expect(titles()).toEqual([]);

@@ -63,6 +63,18 @@ export class Records {
     return this.link();
   }
 
+  async oauthApp() {
+    const { url } = this.service;
+    const auth = { type: "oauth2", authorizationUrl: url, tokenUrl: url, clientId: "edge" };
+    return { slug: (await this.app({ auth })).slug };
+  }
+
+  async oauthAccount() {
+    const { slug } = await this.oauthApp();
+    const fields = { token: "a-secret-token" };
+    return this.api.post("/accounts", { app: slug, name: this.name(), fields });
+  }
+
   policy() {
     return this.api.post("/policies", { pattern: `*.${this.name()}.*`, action: "block" });
   }

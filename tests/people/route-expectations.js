@@ -117,6 +117,20 @@ export const EXPECTATIONS = {
   "accounts.delete": [ADMIN_ON_SHARED, idOf("account")],
   "accounts.link": [ADMIN_ON_SHARED, (make) => make.link()],
   "accounts.unlink": [ADMIN_ON_SHARED, (make) => make.link()],
+  "accounts.check": [ADMIN_ON_SHARED, idOf("account")],
+  "accounts.connect": [
+    ADMIN_ON_SHARED,
+    async (make) => ({ app: (await make.oauthApp()).slug, name: "main", scope: "org" }),
+  ],
+  "accounts.reconnect": [ADMIN_ON_SHARED, idOf("oauthAccount")],
+  "accounts.callback": [all(400)],
+  "oauth.clientDocument": [all(200)],
+  "oauth.get": [READ_SHARED, (make) => make.oauthApp()],
+  "oauth.setClient": [
+    ADMIN_ON_SHARED,
+    async (make) => ({ ...(await make.oauthApp()), client: { id: "another" } }),
+  ],
+  "oauth.deleteClient": [ADMIN_ON_SHARED, (make) => make.oauthApp()],
 
   "policies.list": [READ],
   "policies.create": [ADMIN, () => ({ pattern: "*.other.*", action: "block", scope: "org" })],

@@ -11,8 +11,8 @@ import {
   age,
   signIn,
   signInByLink,
+  storedRows,
   tokenOf,
-  withDatabase,
 } from "../support/people.js";
 
 const edge = useEdge();
@@ -169,11 +169,7 @@ test("sessions, links and invitations expire, and only their hashes were stored"
   const link = tokenOf(await edge.api.post("/sign-in-links"));
   const invitation = tokenOf(await edge.api.post("/invitations"));
   const tables = ["browser_sessions", "tickets", "invitations"];
-  const dump = (names) =>
-    withDatabase(edge, (database) =>
-      names.map((it) => database.prepare(`SELECT * FROM ${it}`).all()),
-    );
-  const stored = JSON.stringify(await dump([...tables, "users", "audit"]));
+  const stored = JSON.stringify(storedRows(edge, [...tables, "users", "audit"]));
   expect(stored).toContain("$argon2id$v=19$m=9216,t=4,p=1$");
   for (const secret of [PASSWORD, link, invitation, ...person.cookies.values()]) {
     expect(stored + edge.output()).not.toContain(secret);
@@ -184,5 +180,5 @@ test("sessions, links and invitations expire, and only their hashes were stored"
   expect(await person.status("POST", "/sign-in/link", { token: link })).toBe(401);
   expect(await person.status("POST", "/join/preview", { token: invitation })).toBe(404);
   await edge.cron();
-  expect(await dump(tables)).toEqual([[], [], []]);
+  expect(storedRows(edge, tables)).toEqual([[], [], []]);
 });

@@ -106,27 +106,32 @@ export async function addMember(edge, role = "member", by = edge.api) {
   return visitor.enter(session, workspace);
 }
 
-/** Stops the installation, hands its database to `work`, and starts it again. */
-export async function withDatabase(edge, work) {
-  await edge.kill();
+function openDatabase(edge, options = {}) {
   const files = globSync(join(edge.state, "d1/*/*.sqlite"));
-  const database = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")));
-  try {
-    return work(database);
-  } finally {
-    database.close();
-    await edge.start();
-  }
+  return new DatabaseSync(
+    files.find((file) => !file.endsWith("metadata.sqlite")),
+    options,
+  );
 }
 
-/** Moves the times of these tables into the past, as if `millis` had gone by. */
-export function age(edge, millis, tables) {
-  return withDatabase(edge, (database) => {
-    for (const table of tables) {
-      const times = database.prepare(`PRAGMA table_info(${table})`).all();
-      for (const { name } of times.filter(({ name }) => name.endsWith("_at"))) {
-        database.exec(`UPDATE ${table} SET ${name} = ${name} - ${millis}`);
-      }
+/** What is on disk in each of these tables. */
+export function storedRows(edge, tables) {
+  const database = openDatabase(edge, { readOnly: true });
+  const rows = tables.map((table) => database.prepare(`SELECT * FROM ${table}`).all());
+  database.close();
+  return rows;
+}
+
+/** Restarts with the times of these tables moved into the past, as if `millis` had gone by. */
+export async function age(edge, millis, tables) {
+  await edge.kill();
+  const database = openDatabase(edge);
+  for (const table of tables) {
+    const columns = database.prepare(`PRAGMA table_info(${table})`).all();
+    for (const { name } of columns.filter(({ name }) => name.endsWith("_at"))) {
+      database.exec(`UPDATE ${table} SET ${name} = ${name} - ${millis}`);
     }
-  });
+  }
+  database.close();
+  await edge.start();
 }
