@@ -31,8 +31,12 @@ async function throughApi({ origin, key }, email) {
     .catch(() => {
       throw new Failure(`Nothing answers at ${origin}. Is the server running?`);
     });
-  if (body.url) return body.url;
-  throw new Failure(body.error?.message ?? `${origin} answered ${status}, and gave no link.`);
+  if (!body.url) {
+    throw new Failure(body.error?.message ?? `${origin} answered ${status}, and gave no link.`);
+  }
+  const since = new Date(body.user.createdAt).toDateString();
+  console.error(`For ${body.user.name}, a user since ${since}.`);
+  return body.url;
 }
 
 /**

@@ -2,7 +2,7 @@ import { SignJWT, decodeJwt, generateKeyPair } from "jose";
 import { afterEach, beforeAll, describe, expect, test } from "vitest";
 import { useBrowser } from "../support/browser.js";
 import { useEdge } from "../support/index.js";
-import { Visitor, addMember, tokenOf } from "../support/people.js";
+import { PASSWORD, Visitor, addMember, age, newcomer, tokenOf } from "../support/people.js";
 import { CLIENT, useIdentityProvider } from "./identity-provider.js";
 
 const edge = useEdge();
@@ -123,6 +123,29 @@ describe("an identity", () => {
     await trip(visitor, who);
     expect((await visitor.get("/session")).workspaces).toMatchObject([{ personal: true }]);
   });
+});
+
+test("an email of a listed domain is given out only on the provider's word", async () => {
+  const [member, guest, hire] = [await addMember(edge), new Visitor(edge), person()];
+  const { email } = hire;
+  const invitation = tokenOf(await edge.api.post("/invitations"));
+  expect(await member.status("PATCH", "/session", { email, currentPassword: PASSWORD })).toBe(409);
+  const user = { ...newcomer(), email };
+  expect(await guest.status("POST", "/join", { token: invitation, user })).toBe(409);
+  await trip(guest, person({ email, email_verified: false }), { invitation });
+  expect((await userOf(guest)).email).toBeNull();
+  expect(await trip(new Visitor(edge), hire)).toBe("/");
+});
+
+test("a session that is no longer fresh adds no way to sign in", async () => {
+  const [member, passwordless] = [await addMember(edge), new Visitor(edge)];
+  await trip(passwordless, person());
+  await age(edge, 20 * 60 * 1000, ["browser_sessions"]);
+  expect(await member.status("POST", "/sign-in/openid", { provider: "corp", link: true })).toBe(
+    403,
+  );
+  expect(await passwordless.status("PATCH", "/session", { password: PASSWORD })).toBe(403);
+  expect(await passwordless.status("PATCH", "/session", { name: "Renamed" })).toBe(200);
 });
 
 describe("the provider's answer", () => {

@@ -173,9 +173,9 @@ export const EXPECTATIONS = {
   "audit.export": [PERSON],
   // Past the check of the caller, a request that is no WebSocket is a 400.
   "feed.listen": [[401, 403, 400, 400, 400]],
-  "webhook.get": [READ_AS_ADMIN, (make) => make.webhook()],
+  "webhook.get": [ADMIN, (make) => make.webhook()],
   "webhook.put": [ADMIN, (make) => ({ url: `${make.service.url}/hook` })],
   "webhook.delete": [ADMIN, (make) => make.webhook()],
   "webhook.test": [ADMIN_ON_SHARED, (make) => make.webhook()],
-  "webhook.deliveries": [READ_AS_ADMIN],
+  "webhook.deliveries": [ADMIN],
 };

@@ -1,5 +1,13 @@
 import { describe, expect, test } from "vitest";
-import { addNotes, pendingApprovals, startEdge, until, useEdge } from "../support/index.js";
+import {
+  addNotes,
+  describeApi,
+  pendingApprovals,
+  startEdge,
+  until,
+  useEdge,
+} from "../support/index.js";
+import { NOTES_PATHS } from "../support/notes.js";
 import {
   PASSWORD,
   Visitor,
@@ -86,6 +94,32 @@ describe("roles", () => {
     expect(await admin.status("GET", "/invitations")).toBe(403);
   });
 
+  test("an admin key with a toolkit reaches no account, key or run outside it", async () => {
+    const auth = { type: "bearer" };
+    const { slug, upstream, create, titles } = await addNotes(edge, {
+      auth,
+      fields: { token: "kept-token" },
+    });
+    const [account] = (await edge.api.get(`/accounts?app=${slug}`)).items;
+    const key = await (await addMember(edge)).post("/keys", { name: "theirs", role: "agent" });
+    const { approvals } = await (await edge.connect(key)).execute(`await ${create("wide")}`);
+    await edge.api.post("/toolkits", { slug: "sandbox", patterns: ["sandbox.*"] });
+    const narrow = edge.as((await edge.agentKey({ role: "admin", toolkit: "sandbox" })).token);
+    const text = JSON.stringify(describeApi(upstream.url, NOTES_PATHS));
+    await narrow.post("/apps", { slug: "sandbox", source: { text }, auth });
+    await narrow.post("/accounts", { app: "sandbox", name: "own", fields: { token: "own-token" } });
+
+    expect(names(await narrow.get("/accounts"))).toEqual(["own"]);
+    for (const request of [
+      ["PUT", `/apps/sandbox/accounts/${account.id}`, {}],
+      ["DELETE", `/keys/${key.id}`],
+      ["POST", `/approvals/${approvals[0].id}`, { decision: "accept" }],
+    ]) {
+      expect((await narrow.request(...request)).status, request[1]).toBe(404);
+    }
+    expect(titles()).toEqual([]);
+  });
+
   test("two owners who step down at once leave one", async () => {
     const first = edge.as((await edge.api.post("/workspaces", { name: "Two owners" })).token);
     const { member } = await first.get("/workspace");
@@ -161,6 +195,8 @@ describe("a user's workspaces", () => {
         .status(method, path, body, { authorization: `Bearer ${token}` });
     expect(await asKey("GET", "/keys", undefined, member.personal().workspace)).toBe(403);
     expect(await asKey("PATCH", "/session", { password: "taken over, for good" })).toBe(403);
+
+    expect(await asKey("GET", "/browser-sessions")).toBe(403);
 
     const owner = await signInByLink(edge);
     expect(await owner.status("POST", "/sign-in-links", { email: member.email })).toBe(403);

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use edge_import::Text;
 use edge_model::{Account, Action, Actor, App, Caller, Config, Effect, MemberId, Role, Scope};
 use edge_policy::Pattern;
-use edge_store::{ADMIN_KEY_CREDENTIAL, RunFilter};
+use edge_store::{CredentialKind, RunFilter};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -20,6 +20,9 @@ pub enum Access {
     Member,
     /// As `Member`, and never an agent, even to read.
     Person,
+    /// A signed-in browser or the `Operator`. It is about the user, whom one workspace's key must
+    /// not reach.
+    User,
     /// An admin whom no toolkit narrows.
     Admin,
     /// An `Admin` of the first workspace, in person.
@@ -38,6 +41,8 @@ pub enum Callers {
     #[serde(rename = "person or agent")]
     Member,
     Person,
+    #[serde(rename = "browser or operator")]
+    User,
     Admin,
     #[serde(rename = "installation admin")]
     Installation,
@@ -49,6 +54,7 @@ impl Operation {
         match (self.access, self.effect()) {
             (Access::Member, Effect::Read) => Callers::Member,
             (Access::Member | Access::Person, _) => Callers::Person,
+            (Access::User, _) => Callers::User,
             (Access::Admin, _) => Callers::Admin,
             (Access::Installation, _) => Callers::Installation,
             (Access::Operator, _) => Callers::Operator,
@@ -109,11 +115,14 @@ impl<'a> Request<'a> {
         let is_person = channel == Channel::Http && caller.actor == Actor::Person;
         let is_admin = caller.is_admin() && caller.toolkits.is_empty();
         let needs_person = match operation.access {
+            // What is kept from programs is kept from their keys too.
+            Access::Admin if operation.tool.is_none() => true,
             Access::Member | Access::Admin => {
                 channel == Channel::Http && operation.effect() == Effect::Write
             }
-            Access::Person | Access::Installation | Access::Operator => true,
+            Access::Person | Access::User | Access::Installation | Access::Operator => true,
         };
+        let kind = CredentialKind::of(&caller.credential);
         let lacking = match operation.access {
             _ if needs_person && !is_person => {
                 Some("a person, and this credential is an agent's. Sign in, or use an admin key")
@@ -122,7 +131,8 @@ impl<'a> Request<'a> {
             Access::Installation if !(is_admin && caller.is_installation_admin()) => {
                 Some("an admin of the installation's first workspace, with no toolkit on the key")
             }
-            Access::Operator if caller.credential.as_str() != ADMIN_KEY_CREDENTIAL => {
+            Access::User if kind == CredentialKind::Key => Some("a signed-in browser"),
+            Access::Operator if kind != CredentialKind::AdminKey => {
                 Some("the installation's EXECUTOR_ADMIN_KEY")
             }
             _ => None,
@@ -172,9 +182,9 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// Keys and runs are open to their member and to admins.
+    /// Keys and grants are open to their member, and to admins whom no toolkit narrows.
     pub fn oversees(&self, member: &MemberId) -> bool {
-        self.caller.is_admin() || *member == self.caller.member
+        (self.caller.is_admin() && self.caller.toolkits.is_empty()) || *member == self.caller.member
     }
 
     /// A caller whom a toolkit narrows lists only what its own credential started.
@@ -240,8 +250,15 @@ impl<'a> Request<'a> {
         self.manage(app.scope, &app.owner).map(|()| app)
     }
 
+    /// A narrowed caller has only those of its own apps, or it could link any other to one.
     pub fn accounts<'c>(&self, config: &'c Config) -> impl Iterator<Item = &'c Account> {
-        config.accounts.values().filter(|account| self.sees(account.scope, &account.owner))
+        let is_in_reach = move |account: &&Account| {
+            let has_it = |app: &&App| app.links.iter().any(|link| link.account == account.id);
+            self.caller.toolkits.is_empty()
+                || config.apps.values().filter(has_it).any(|app| self.sees_app(config, app))
+        };
+        let own = config.accounts.values().filter(|it| self.sees(it.scope, &it.owner));
+        own.filter(is_in_reach)
     }
 
     pub fn account<'c>(&self, config: &'c Config, id: &str) -> Result<&'c Account> {

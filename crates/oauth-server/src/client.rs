@@ -9,11 +9,14 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use crate::OAuthErrorCode::{InvalidClient, InvalidClientMetadata, InvalidRedirectUri};
+use crate::metadata::METHODS;
 use crate::{OAuthError, Outside, redirect};
 
 const REDIRECT_URIS: usize = 20;
 const LONGEST_NAME: usize = 100;
 const LONGEST_ID: usize = 500;
+/// Of what we keep of a client, which any stranger can make us do.
+const STORED_BYTES: usize = 4 * 1024;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "format", rename = "1", rename_all = "camelCase")]
@@ -137,22 +140,25 @@ impl Metadata {
             (Some(_), Some(_)) => return refuse("Give `jwks` or `jwks_uri`, and not both."),
             (listed, at) => listed.map(Keys::Listed).or(at.map(Keys::At)),
         };
-        match method {
-            "private_key_jwt" if keys.is_none() => {
-                refuse("private_key_jwt needs `jwks` or `jwks_uri`.")
-            }
-            "none" | "client_secret_basic" | "client_secret_post" | "private_key_jwt" => {
-                Ok(Client {
-                    id: id.to_owned(),
-                    name: name(&self.field::<String>("client_name")?.unwrap_or_default()),
-                    redirect_uris,
-                    is_public: method == "none",
-                    secret_hash: None,
-                    keys,
-                })
-            }
-            _ => refuse("`token_endpoint_auth_method` is none that this server lists."),
+        if !METHODS.contains(&method) {
+            return refuse("`token_endpoint_auth_method` is none that this server lists.");
         }
+        if method == "private_key_jwt" && keys.is_none() {
+            return refuse("private_key_jwt needs `jwks` or `jwks_uri`.");
+        }
+        let client = Client {
+            id: id.to_owned(),
+            name: name(&self.field::<String>("client_name")?.unwrap_or_default()),
+            redirect_uris,
+            is_public: method == "none",
+            secret_hash: None,
+            keys,
+        };
+        if json!(client).to_string().len() > STORED_BYTES {
+            let limit = STORED_BYTES / 1024;
+            return refuse(&format!("`redirect_uris` and `jwks` pass the limit of {limit} KB."));
+        }
+        Ok(client)
     }
 }
 

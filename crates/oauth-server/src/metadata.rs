@@ -12,7 +12,8 @@ pub const REVOKE_PATH: &str = "/oauth/revoke";
 
 pub(crate) const READ: &str = "read";
 pub(crate) const WRITE: &str = "write";
-const METHODS: [&str; 4] = ["none", "client_secret_basic", "client_secret_post", "private_key_jwt"];
+pub(crate) const METHODS: [&str; 4] =
+    ["none", "client_secret_basic", "client_secret_post", "private_key_jwt"];
 
 /// RFC 8414, section 2.
 pub fn server(origin: &str) -> Value {

@@ -29,7 +29,7 @@ enum Proof {
 /// A verified assertion, which must be refused if it comes again before it expires.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Assertion {
-    /// Unique to the client and its `jti`.
+    /// Unique to the client and its `jti`, or with none, to what was signed.
     pub digest: String,
     pub expires_at: Millis,
 }
@@ -114,10 +114,10 @@ async fn verify_assertion(
     let expiry = claims.time("exp").filter(|expiry| *expiry <= now + LONGEST_ASSERTION + LEEWAY);
     let expiry = expiry
         .ok_or_else(|| InvalidClient.because("A client assertion may last an hour at most."))?;
-    Ok(claims.text("jti").map(|id| Assertion {
-        digest: sha256_hex(format!("{client_id} {id}").as_bytes()),
-        expires_at: expiry + LEEWAY,
-    }))
+    // Without its signature, of which ES256 has a second form that anyone can work out.
+    let id = claims.text("jti").or(assertion.rsplit_once('.').map(|(signed, _)| signed));
+    let digest = sha256_hex(format!("{client_id} {}", id.unwrap_or_default()).as_bytes());
+    Ok(Some(Assertion { digest, expires_at: expiry + LEEWAY }))
 }
 
 /// RFC 6749, section 2.3.1: both halves are form-encoded.

@@ -40,9 +40,9 @@ pub static OPERATIONS: &[Operation] = &[
         access: Access::Admin),
 
     operation!("browserSessions.list", GET "/browser-sessions", "List your signed-in browsers", users::sessions,
-        access: Access::Person, tool: None),
+        access: Access::User, tool: None),
     operation!("browserSessions.revoke", DELETE "/browser-sessions/{id}", "Sign one of your browsers out", users::revoke_session,
-        access: Access::Person, tool: None),
+        access: Access::User, tool: None),
     operation!("users.list", GET "/users", "List the installation's users", users::list,
         access: Access::Installation, tool: None),
     operation!("users.update", PATCH "/users/{id}", "Disable or enable a user, in all of their workspaces", users::update,

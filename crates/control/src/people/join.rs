@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::session::{self, Session};
 use super::sign_in::{ByToken, TOKENS_FROM_A_NETWORK};
-use super::{fields, password};
+use super::{fields, password, providers};
 use crate::entrance::Visit;
 use crate::error::Result;
 use crate::{ApiError, Control, ErrorCode, names};
@@ -70,8 +70,10 @@ pub async fn accept(visit: &Visit<'_>, input: Join) -> Result<Joined> {
     let control = visit.control;
     let (hash, invited) = present(visit, &input.token).await?;
     let session = if let Some(newcomer) = input.user {
+        let email = fields::email(&newcomer.email)?;
+        providers::require_unreserved(control, &email).await?;
         let user = NewUser {
-            email: Some(fields::email(&newcomer.email)?),
+            email: Some(email),
             password_hash: Some(password::hash(&*control.random, &newcomer.password)?),
             ..NewUser::named(&*control.random, &names::label("name", &newcomer.name)?)
         };

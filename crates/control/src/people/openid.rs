@@ -16,13 +16,14 @@ use url::form_urlencoded;
 
 use super::sign_in::TOKENS_FROM_A_NETWORK;
 use super::{fields, join, providers, session};
-use crate::entrance::Visit;
+use crate::entrance::{RATE_WINDOW, Visit};
 use crate::error::Result;
 use crate::visitor::Cookie;
 use crate::{ApiError, ErrorCode, names};
 
 const LIFETIME: Millis = 15 * 60 * 1000;
 const LONGEST_NEXT: usize = 2_000;
+const FAILURES_LOGGED: u64 = 10;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +35,7 @@ pub struct Start {
     /// The token of an invitation to accept on the way.
     #[schemars(with = "Option<String>")]
     invitation: Option<SecretString>,
-    /// Attaches the identity to the signed-in user.
+    /// Attaches the identity to the user, who must have signed in within 15 minutes.
     #[serde(default)]
     link: bool,
 }
@@ -93,7 +94,9 @@ pub async fn start(visit: &Visit<'_>, input: Start) -> Result<Departure> {
         trip.invitation_hash = Some(join::present(visit, token).await?.0);
     }
     if input.link {
-        trip.linking = Some(control.browser_session(&visit.visitor).await?.id);
+        let session = control.browser_session(&visit.visitor).await?;
+        session::require_fresh(control, &session)?;
+        trip.linking = Some(session.id);
     }
     let provider = providers::discover(control, &settings.issuer).await?;
     let token = &new_token(&*control.random, "exo");
@@ -168,10 +171,14 @@ async fn finish(
     match profile.await {
         Ok(profile) => arrive(visit, &settings, &trip, profile).await,
         Err(Failure(cause)) => {
-            let event = AuditEvent::new(AuditKind::SignIn, "signIn.openid", &settings.workspace);
-            control
-                .audit(event.outcome(Outcome::Failed).subject(slug).detail("cause", cause))
-                .await?;
+            // Anyone can come back with a bad code, and must not fill the log that way.
+            let failures = control.count(&format!("failures of {slug}"), RATE_WINDOW).await?;
+            if failures.count <= FAILURES_LOGGED {
+                let event =
+                    AuditEvent::new(AuditKind::SignIn, "signIn.openid", &settings.workspace);
+                let event = event.outcome(Outcome::Failed).subject(slug).detail("cause", cause);
+                control.audit(event).await?;
+            }
             Err(turned("provider_failed"))
         }
     }
@@ -226,7 +233,14 @@ async fn enrol(
     identity: Identity,
 ) -> Result<NewUser, Turned> {
     let control = visit.control;
-    let email = profile.email.and_then(|email| fields::email(&email).ok());
+    let mut email = profile.email.and_then(|email| fields::email(&email).ok());
+    let is_welcome = profile.is_email_verified
+        && email.as_deref().is_some_and(|email| providers::covers(settings, email));
+    if let Some(claimed) = email.as_deref().filter(|_| !is_welcome)
+        && providers::reserving(control, claimed).await?.is_some()
+    {
+        email = None;
+    }
     let name = [profile.name.as_deref(), email.as_deref()].into_iter().flatten();
     let name = name.filter_map(|name| names::label("name", name).ok()).next();
     let user = NewUser {
@@ -238,11 +252,7 @@ async fn enrol(
         join::admit(control, hash, &user.id, Some(&user)).await?;
         return Ok(user);
     }
-    let is_welcome = |email: &&str| {
-        let domain = email.rsplit('@').next();
-        profile.is_email_verified && settings.domains.iter().any(|it| Some(it.as_str()) == domain)
-    };
-    let email = user.email.as_deref().filter(is_welcome).ok_or(turned("no_user"))?;
+    let email = user.email.as_deref().filter(|_| is_welcome).ok_or(turned("no_user"))?;
     control.require_free_email(email).await?;
     let member = MemberId(control.random.id("mem"));
     control

@@ -108,6 +108,22 @@ pub(super) async fn find(control: &Control, slug: &str) -> Result<SignInProvider
     found.ok_or_else(|| ApiError::not_found("sign-in provider", slug))
 }
 
+pub(super) fn covers(provider: &SignInProvider, email: &str) -> bool {
+    email.rsplit_once('@').is_some_and(|(_, own)| provider.domains.iter().any(|it| it == own))
+}
+
+/// The provider on whose word alone this email is given out. Otherwise anyone could type a new
+/// colleague's email first, and keep them out.
+pub(super) async fn reserving(control: &Control, email: &str) -> Result<Option<SignInProvider>> {
+    Ok(control.store.sign_in_providers().await?.into_iter().find(|it| covers(it, email)))
+}
+
+pub(super) async fn require_unreserved(control: &Control, email: &str) -> Result<()> {
+    reserving(control, email).await?.map_or(Ok(()), |SignInProvider { name, .. }| {
+        Err(ApiError::conflict(format!("Emails of this domain sign in through {name}.")))
+    })
+}
+
 pub(super) async fn discover(control: &Control, issuer: &str) -> Result<Provider> {
     Provider::discover(&control.egress, issuer).await.map_err(|Failure(cause)| {
         let message = format!("The OpenID provider cannot be used: {cause}.");

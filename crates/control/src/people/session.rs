@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use super::{fields, password};
+use super::{fields, password, providers};
 use crate::entrance::{RATE_WINDOW, Visit};
 use crate::error::Result;
 use crate::input::{ById, Nothing};
@@ -18,8 +18,8 @@ use crate::visitor::Cookie;
 use crate::{ApiError, Control, ErrorCode, names};
 
 const LIFETIME: Millis = 30 * 24 * 60 * 60 * 1000;
-/// How long a sign-in link stands in for the password that its user has lost.
-const RESET_WINDOW: Millis = 15 * 60 * 1000;
+/// How long after signing in a user need not prove again who they are. A stolen cookie is older.
+const FRESHNESS: Millis = 15 * 60 * 1000;
 const PASSWORD_ATTEMPTS: u64 = 10;
 
 #[derive(Serialize, JsonSchema)]
@@ -140,9 +140,28 @@ pub(super) async fn view(control: &Control, session: BrowserSession) -> Result<S
     })
 }
 
+fn is_fresh(control: &Control, session: &BrowserSession) -> bool {
+    control.clock.now() - session.created_at < FRESHNESS
+}
+
+/// The operator has just vouched for this user, with a link.
+fn is_vouched_for(control: &Control, session: &BrowserSession) -> bool {
+    session.method == SignInMethod::Link && is_fresh(control, session)
+}
+
 fn needs_current_password(control: &Control, session: &BrowserSession, user: &User) -> bool {
-    let is_fresh = control.clock.now() - session.created_at < RESET_WINDOW;
-    user.password_hash.is_some() && !(session.method == SignInMethod::Link && is_fresh)
+    user.password_hash.is_some() && !is_vouched_for(control, session)
+}
+
+/// For a change that would outlast the session, where there is no password to ask for.
+pub(super) fn require_fresh(control: &Control, session: &BrowserSession) -> Result<()> {
+    let message = format!(
+        "A new way to sign in must be added within {} minutes of signing in. Sign in again.",
+        FRESHNESS / 60_000
+    );
+    is_fresh(control, session)
+        .then_some(())
+        .ok_or_else(|| ApiError::new(ErrorCode::Forbidden, message))
 }
 
 pub async fn get(visit: &Visit<'_>, _: Nothing) -> Result<Session> {
@@ -162,6 +181,11 @@ pub async fn update(visit: &Visit<'_>, input: Update) -> Result<Session> {
     let changes_sign_in = email.is_some() || input.password.is_some();
     if changes_sign_in && needs_current_password(control, &session, &user) {
         confirm(visit, &user, input.current_password).await?;
+    } else if changes_sign_in {
+        require_fresh(control, &session)?;
+    }
+    if let Some(email) = email.as_deref().filter(|_| !is_vouched_for(control, &session)) {
+        providers::require_unreserved(control, email).await?;
     }
     let hash = input.password.map(|it| password::hash(&*control.random, &it)).transpose()?;
     let (name, email, hash) = (name.as_deref(), email.as_deref(), hash.as_deref());

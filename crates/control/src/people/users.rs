@@ -61,6 +61,8 @@ pub struct CreateLink {
 #[serde(rename_all = "camelCase")]
 pub struct SignInLink {
     url: String,
+    /// Whom it signs in. Check this, since anyone may have typed the email.
+    user: UserView,
     expires_at: Millis,
 }
 
@@ -116,14 +118,18 @@ pub async fn create_link(request: &Request<'_>, input: CreateLink) -> Result<Sig
     let user = match input.email {
         Some(email) => {
             let user = control.store.user_by_email(&fields::email(&email)?).await?;
-            user.ok_or_else(|| ApiError::not_found("user", &email))?.id
+            user.ok_or_else(|| ApiError::not_found("user", &email))?
         }
-        None => request.membership().await?.user,
+        None => control.user(&request.membership().await?.user).await?,
     };
-    control.audit(request.event(AuditKind::SignIn).subject(user.as_str())).await?;
+    control.audit(request.event(AuditKind::SignIn).subject(user.id.as_str())).await?;
     let token = new_token(&*control.random, "exl");
     let (hash, expires_at) = (hash_token(&token), control.clock.now() + LINK_LIFETIME);
-    let ticket = SignInTicket { user };
+    let ticket = SignInTicket { user: user.id.clone() };
     control.store.add_ticket(TicketKind::SignInLink, &hash, &ticket, expires_at).await?;
-    Ok(SignInLink { url: format!("{}/sign-in/link#{token}", request.caller.origin), expires_at })
+    Ok(SignInLink {
+        url: format!("{}/sign-in/link#{token}", request.caller.origin),
+        user: user.into(),
+        expires_at,
+    })
 }

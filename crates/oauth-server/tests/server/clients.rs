@@ -90,6 +90,7 @@ fn registration_names_what_is_wrong() {
         (json!({ "redirect_uris": [] }), InvalidRedirectUri),
         (json!({ "redirect_uris": ["https://app.test/", "data:,a"] }), InvalidRedirectUri),
         (json!({ "redirect_uris": "https://app.test/" }), InvalidClientMetadata),
+        (json!({ "jwks": { "keys": ["k".repeat(5_000)] } }), InvalidClientMetadata),
         (json!({ "grant_types": ["client_credentials"] }), InvalidClientMetadata),
         (json!({ "token_endpoint_auth_method": "private_key_jwt" }), InvalidClientMetadata),
         (json!({ "token_endpoint_auth_method": "tls_client_auth" }), InvalidClientMetadata),
@@ -155,6 +156,7 @@ fn an_assertion_is_checked_for_signature_audience_subject_and_expiry() {
     let second =
         site.assert("right", json!({ "jti": "2", "aud": "https://edge.test/oauth/token" }));
     assert_ne!(first.digest, second.unwrap().unwrap().digest);
+    assert!(site.assert("right", json!({ "jti": null })).unwrap().is_some());
     assert_eq!(site.assert("wrong", json!({})), Err(InvalidClient));
     for changes in [
         json!({ "aud": "https://other.test" }),

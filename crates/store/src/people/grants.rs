@@ -4,6 +4,7 @@ use edge_model::{CredentialId, MemberId, Millis, WorkspaceId};
 use edge_oauth_server::{Client, Issued, TokenKind};
 use edge_ports::{Fault, Statement, sql};
 
+use super::STRANGERS_ROWS;
 use crate::Store;
 use crate::columns::{Columns, word};
 
@@ -74,7 +75,13 @@ impl Store {
         let put = "INSERT INTO agent_clients (id, metadata, updated_at) VALUES (?1, ?2, ?3) \
             ON CONFLICT (id) DO UPDATE SET metadata = ?2, updated_at = ?3";
         let put = sql!(put, client.id.as_str(), serde_json::to_string(client)?, now);
-        self.batch(vec![put]).await.map(drop)
+        let evict = sql!(
+            "DELETE FROM agent_clients WHERE id IN (SELECT id FROM agent_clients \
+             WHERE id NOT IN (SELECT client_id FROM grants) ORDER BY updated_at DESC \
+             LIMIT ?1 OFFSET ?1)",
+            STRANGERS_ROWS
+        );
+        self.batch(vec![put, evict]).await.map(drop)
     }
 
     /// Those that are neither revoked nor expired, oldest first.

@@ -29,6 +29,10 @@ use crate::Store;
 /// A client keeps its registration for ever, so one that nobody has used is given a long time.
 const UNUSED_CLIENT_LIFETIME: Millis = 90 * 24 * 60 * 60 * 1000;
 
+/// Strangers can add clients and tickets, and must not fill the database. Past this many of a kind
+/// the oldest go, since to refuse new ones would let a stranger stop everyone from signing in.
+const STRANGERS_ROWS: i64 = 2_000;
+
 impl Store {
     /// Deletes what has expired. None of it is accepted any more.
     pub async fn sweep_credentials(&self, now: Millis) -> Result<(), Fault> {

@@ -5,6 +5,7 @@ use edge_ports::{Fault, sql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::STRANGERS_ROWS;
 use crate::Store;
 use crate::columns::{Columns, word};
 
@@ -32,7 +33,16 @@ impl Store {
         let insert = "INSERT INTO tickets (kind, token_hash, content, expires_at) \
             VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING";
         let content = serde_json::to_string(content)?;
-        self.changes_a_row(vec![sql!(insert, word(kind)?, token_hash, content, expires_at)]).await
+        let mut batch = vec![sql!(insert, word(kind)?, token_hash, content, expires_at)];
+        if matches!(kind, TicketKind::Openid | TicketKind::Consent) {
+            batch.push(sql!(
+                "DELETE FROM tickets WHERE kind = ?1 AND token_hash IN (SELECT token_hash \
+                 FROM tickets WHERE kind = ?1 ORDER BY expires_at DESC LIMIT ?2 OFFSET ?2)",
+                word(kind)?,
+                STRANGERS_ROWS
+            ));
+        }
+        self.changes_a_row(batch).await
     }
 
     pub async fn ticket<T: DeserializeOwned>(

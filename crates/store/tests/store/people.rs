@@ -1,5 +1,6 @@
 use edge_model::{Actor, Caller, CredentialId, Role, UserId};
-use edge_oauth_server::TokenKind;
+use edge_oauth_server::{Client, TokenKind};
+use edge_ports::{LocalDatabase, sql};
 use edge_store::people::{
     BrowserSession, Grant, Invitation, NewToken, NewUser, PeopleChange, SignInMethod, TicketKind,
 };
@@ -150,4 +151,33 @@ fn a_ticket_is_taken_once_as_its_own_kind_and_before_it_expires() {
     let take = |kind, now| block_on(store.take_ticket::<u8>(kind, "hash", now)).unwrap();
     assert_eq!((take(TicketKind::SignInLink, 0), take(TicketKind::Consent, 100)), (None, None));
     assert_eq!((take(TicketKind::Consent, 0), take(TicketKind::Consent, 0)), (Some(7), None));
+}
+
+#[test]
+fn strangers_displace_only_each_others_oldest_clients_and_tickets() {
+    let (database, store, owner) = installation();
+    let register = |id: &str, now| {
+        let metadata = br#"{"redirect_uris": ["http://localhost/cb"]}"#;
+        let client = Client::register(metadata, id, "secret", now).unwrap().client;
+        block_on(store.put_agent_client(&client, now)).unwrap();
+    };
+    register("cli_1", 0);
+    add_guest(&store, &owner);
+    register("cli_unused", 0);
+    for (kind, hash) in [(TicketKind::Consent, "old"), (TicketKind::SignInLink, "link")] {
+        block_on(store.add_ticket(kind, hash, &(), 10)).unwrap();
+    }
+    let flood =
+        "WITH RECURSIVE n(i) AS (SELECT 11 UNION SELECT i + 1 FROM n WHERE i < 2010) INSERT INTO";
+    for rows in ["agent_clients SELECT i, '', i", "tickets SELECT 'consent', i, '', i"] {
+        database.sqlite.run(sql!(format!("{flood} {rows} FROM n"))).unwrap();
+    }
+    register("cli_new", 5_000);
+    block_on(store.add_ticket(TicketKind::Consent, "new", &(), 5_000)).unwrap();
+
+    let has_client = |id| block_on(store.agent_client(id)).unwrap().is_some();
+    assert_eq!(["cli_1", "cli_unused", "cli_new"].map(has_client), [true, false, true]);
+    let has = |kind, hash| block_on(store.ticket::<()>(kind, hash, 0)).unwrap().is_some();
+    assert!(has(TicketKind::SignInLink, "link") && has(TicketKind::Consent, "new"));
+    assert!(!has(TicketKind::Consent, "old"));
 }
