@@ -1,6 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { addNotes, faults, json, useEdge } from "../support/index.js";
+import { age } from "../support/people.js";
 import { audited, refusal } from "./support.js";
 
 const edge = useEdge();
@@ -179,4 +180,19 @@ test("agents cannot read the log, nothing can change it, and a bad filter is nam
     }
   }
   expect((await download("format=xml")).response.status).toBe(400);
+});
+
+test("events are deleted only by age, and the log says how many", async () => {
+  const total = async () => (await edge.api.get("/audit?limit=1")).total;
+  const events = await total();
+  await edge.cron();
+  expect(await total()).toBe(events);
+
+  await age(edge, 401 * 24 * 60 * 60 * 1000, ["audit"]);
+  await edge.agentKey();
+  await edge.cron();
+  expect(await audited(edge.api, {}, 2)).toMatchObject([
+    { action: "keys.create" },
+    { action: "audit.expire", detail: { events } },
+  ]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { addNotes, describeApi, until, useEdge, useUpstream } from "../support/index.js";
+import { addNotes, describeApi, gate, until, useEdge, useUpstream } from "../support/index.js";
 import { audited, refusal } from "./support.js";
 
 const edge = useEdge();
@@ -73,6 +73,21 @@ describe("capabilities", () => {
     expect(await create({ token: has.token })).toMatchObject({ ok: true, data: { slug: "made" } });
   });
 
+  test("a narrowed key manages only the rules that lie within its toolkit", async () => {
+    await edge.api.post("/toolkits", { slug: "part", patterns: ["part.*"] });
+    const api = edge.as((await edge.agentKey({ role: "admin", toolkit: "part" })).token);
+    const outer = await edge.api.post("/policies", { pattern: "rest.*", action: "block" });
+    const inner = await api.post("/policies", { pattern: "part.a.*", action: "allow" });
+    for (const [method, path, body] of [
+      ["POST", "/policies", { pattern: "*", action: "allow" }],
+      ["PATCH", `/policies/${inner.id}`, { pattern: "*.a.*" }],
+      ["PATCH", `/policies/${outer.id}`, { pattern: "part.*" }],
+      ["DELETE", `/policies/${outer.id}`],
+    ]) {
+      expect(await api.request(method, path, body)).toMatchObject(refusal(403, "forbidden"));
+    }
+  });
+
   test("a run cannot be resumed with fewer capabilities than it has", async () => {
     const { create } = await addNotes(edge);
     const { executionId } = await (await edge.connect()).execute(`await ${create("milk")}`);
@@ -107,6 +122,21 @@ describe("rate limits", () => {
     expect((await edge.run(many(app, 20))).every(({ ok }) => ok)).toBe(true);
     await edge.api.delete(`/rate-limits/${id}`);
     expect(await agent.run(many(app, 1))).toMatchObject([{ ok: true }]);
+  });
+
+  test("a write that follows a change to the workspace counts once", async () => {
+    const { app, create, titles, upstream, rule } = await addNotes(edge, { allow: true });
+    const { id, token } = await edge.agentKey();
+    await edge.api.put(`/rate-limits/${id}`, { calls: 2, ...hour });
+    const slow = gate();
+    upstream.on("GET /notes", slow.handler);
+    const agent = await edge.connect({ token });
+    const running = agent.run(`await ${app}.notes.list(); await ${create("milk")}`);
+    await upstream.waitFor("GET /notes");
+    await rule("log.*", "block");
+    slow.open();
+    await running;
+    expect(titles()).toEqual(["milk"]);
   });
 
   test("a call that waited for approval counts once", async () => {

@@ -146,6 +146,14 @@ describe("the webhook", () => {
     expect((await delivery(id, ({ error }) => error)).error).toContain("redirects");
   });
 
+  test("no agent reads the webhook, whose address may be a secret", async () => {
+    await receiver();
+    const agent = edge.as((await edge.agentKey()).token);
+    for (const path of ["/webhook", "/webhook/deliveries"]) {
+      expect(await agent.request("GET", path)).toMatchObject(refusal(403, "forbidden"));
+    }
+  });
+
   test.each([
     [{}, "needs a `url`"],
     [{ url: "not a url" }, "`url`"],

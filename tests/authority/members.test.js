@@ -56,6 +56,27 @@ test("a member previews and sets a rule of their own, on their own calls only", 
   expect(await bob.status("PATCH", `/policies/${id}`, { action: "allow" })).toBe(404);
 });
 
+test("deleting an app of one's own lifts nothing that others have imposed on its slug", async () => {
+  const rule = { pattern: "crm.*", action: "block" };
+  const blocks = await edge.api.post("/policies", rule);
+  await edge.api.post("/policies", { pattern: "crm.a.b", action: "allow" });
+  const bobs = await bob.post("/policies", { ...rule, scope: "user" });
+  const left = async () => (await bob.get("/policies")).items.filter((it) => it.pattern.startsWith("crm.")).map(({ id }) => id);
+  const source = { text: JSON.stringify(describeApi("http://127.0.0.1", {})) };
+  const app = { slug: "crm", scope: "user", source };
+  await ann.post("/apps", app);
+  await ann.delete("/apps/crm");
+  expect(await left()).toEqual([blocks.id, bobs.id]);
+
+  const leaver = await addMember(edge);
+  await leaver.post("/apps", app);
+  await leaver.delete(`/members/${leaver.member}`);
+  expect(await left()).toEqual([blocks.id, bobs.id]);
+  await edge.api.post("/apps", { ...app, scope: "org" });
+  await edge.api.delete("/apps/crm");
+  expect(await left()).toEqual([]);
+});
+
 test("a member hears of shared changes and of their own, and of nothing of another's", async () => {
   const [feed, admin] = [await listen(edge, ann), await listen(edge)];
   const source = { text: JSON.stringify(describeApi("http://127.0.0.1", {})) };

@@ -1,9 +1,10 @@
 //! From a condition's text to an expression in which every name exists.
 
+use cel::common::ast::operators::{INDEX, OPT_INDEX, OPT_SELECT};
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue};
 use cel::{Context, Env, ExecutionError, IdedExpr};
 
-use crate::strict;
+use crate::{fields, strict};
 
 /// `optional.of(x)` is parsed as a method of `optional`.
 const NAMESPACES: [&str; 2] = ["optional", "strings"];
@@ -33,7 +34,12 @@ impl Walk<'_> {
                 "there is no variable `{name}`; there are `args`, `address`, `account` and `effect`"
             )),
             Expr::Call(call) => self.call(call),
-            Expr::Select(select) => self.visit(&mut select.operand),
+            Expr::Select(select) => {
+                self.visit(&mut select.operand)?;
+                let field = LiteralValue::String(select.field.clone().into());
+                guard(&mut select.operand, IdedExpr { id: 0, expr: Expr::Literal(field) });
+                Ok(())
+            }
             Expr::List(list) => list.elements.iter_mut().try_for_each(|item| self.visit(item)),
             Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
                 EntryExpr::MapEntry(it) => self.visit(&mut it.key).and(self.visit(&mut it.value)),
@@ -72,7 +78,11 @@ impl Walk<'_> {
         if let Some(strict) = strict::replacement(name) {
             call.func_name = strict.to_owned();
         }
-        call.args.iter_mut().try_for_each(|argument| self.visit(argument))
+        call.args.iter_mut().try_for_each(|argument| self.visit(argument))?;
+        if let (INDEX | OPT_INDEX | OPT_SELECT, [value, key]) = (call.func_name.as_str(), call.args.as_mut_slice()) {
+            guard(value, key.clone());
+        }
+        Ok(())
     }
 
     fn is_undeclared(&self, expr: Expr) -> bool {
@@ -80,6 +90,11 @@ impl Walk<'_> {
         let found = cel::Value::resolve_val(&expression, self.context);
         matches!(found, Err(ExecutionError::UndeclaredReference(_)))
     }
+}
+
+fn guard(value: &mut IdedExpr, key: IdedExpr) {
+    let args = vec![std::mem::take(value), key];
+    value.expr = Expr::Call(CallExpr { func_name: fields::SEARCHED.into(), target: None, args });
 }
 
 fn is_namespace(target: &IdedExpr) -> bool {

@@ -3,6 +3,7 @@
 
 mod abi;
 mod compile;
+mod fields;
 mod strict;
 
 use std::collections::HashMap;
@@ -78,6 +79,7 @@ fn environment() -> Result<Env, cel::DeclarationError> {
     let mut env = Env::stdlib();
     env.add_extension(extensions::strings)?;
     env.add_extension(strict::declare)?;
+    env.add_extension(fields::declare)?;
     Ok(env)
 }
 

@@ -39,6 +39,9 @@ fn is_in<'b, 'v>(operands: Operands<'b, 'v>) -> Answer<'b, 'v> {
         let (Some(container), Some(members)) = (all.as_container(), all.as_iterable()) else {
             return Err(mismatch(item, all));
         };
+        if all.get_type().kind() == Kind::Map {
+            crate::fields::check(all, item)?;
+        }
         if container.contains(item)? {
             return Ok(true);
         }

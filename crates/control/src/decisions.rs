@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use edge_model::{
     Account, Action, App, Basis, Config, Effect, Policy, PolicyId, Ruling, SourceKind, Tool,
 };
+use edge_payload::ToolFile;
 use edge_policy::{Call, Rules, Truth};
 use edge_ports::Fault;
 use serde::Serialize;
@@ -97,6 +98,23 @@ impl<'a> Case<'a> {
     }
 }
 
+/// An HTTP tool's arguments in one shape, so that a condition cannot miss a parameter under
+/// another spelling. The error says why no condition can know what will be sent.
+fn as_sent(tool: &Tool, args: &Value) -> Result<Value, String> {
+    let args = edge_openapi::arrange(tool, args.clone()).map_err(|error| error.message)?;
+    // A file's bytes are sent in place of the value. Its own `name` and `data` could pass for
+    // fields of the JSON in it, unless the tool takes nothing but a file there.
+    let hides_fields = |(name, value): &(&String, &Value)| {
+        let schema = tool.input.get("properties").and_then(|all| all.get(name));
+        let format = schema.and_then(|schema| schema.get("format"));
+        ToolFile::is_file(value) && format.is_none_or(|format| format != "binary")
+    };
+    match args.as_object().and_then(|fields| fields.iter().find(hides_fields)) {
+        Some((name, _)) => Err(format!("`{name:.100}` is a file, whose contents it cannot see")),
+        None => Ok(args),
+    }
+}
+
 impl Control {
     /// Evaluates the conditions of `rules`. With none, it does nothing.
     pub async fn findings(
@@ -110,11 +128,8 @@ impl Control {
             return Ok(Findings::default());
         }
         let ids = rules.iter().map(|rule| rule.id.clone());
-        // A parameter has several spellings, and a condition must not miss it under another.
         let arranged = match case.app.kind {
-            SourceKind::Openapi | SourceKind::Discovery => {
-                edge_openapi::arrange(tool, args.clone()).map(Cow::Owned)
-            }
+            SourceKind::Openapi | SourceKind::Discovery => as_sent(tool, args).map(Cow::Owned),
             _ => Ok(Cow::Borrowed(args)),
         };
         let account = &case.account.map(qualified_name).unwrap_or_default();
@@ -124,7 +139,7 @@ impl Control {
                 serde_json::to_string(&Variables { args: &args, address, account, effect })?
             }
             Err(error) => {
-                let results = ids.map(|id| (id, Err(error.message.clone()))).collect();
+                let results = ids.map(|id| (id, Err(error.clone()))).collect();
                 return Ok(Findings { results, fuel: 0 });
             }
         };

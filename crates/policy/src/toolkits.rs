@@ -21,6 +21,11 @@ impl<'a> Toolkits<'a> {
         self.0.iter().all(|kit| patterns(*kit).iter().any(|pattern| matches(pattern, address)))
     }
 
+    /// Whether they admit every address that the pattern matches.
+    pub fn contain(&self, pattern: &str) -> bool {
+        self.0.iter().all(|kit| patterns(*kit).iter().any(|own| contains(own, pattern)))
+    }
+
     pub fn have(&self, capability: Capability) -> bool {
         let has =
             |kit: &Toolkit| kit.capabilities.as_ref().is_none_or(|it| it.contains(&capability));

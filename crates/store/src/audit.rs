@@ -1,9 +1,9 @@
-//! The audit log. Nothing here or elsewhere updates or deletes a row of it.
+//! The audit log. Nothing updates a row of it, and only age deletes one.
 
 use edge_model::audit::{AuditEvent, AuditKind, AuditRecord};
 use edge_model::run::Outcome;
 use edge_model::{CredentialId, MemberId, Millis, Page, RunId, WorkspaceId};
-use edge_ports::{Fault, Row, Statement};
+use edge_ports::{Fault, Row, Statement, sql};
 use serde_json::{Map, Value};
 
 use crate::Store;
@@ -81,6 +81,23 @@ impl AuditFilter {
 impl Store {
     pub async fn audit(&self, record: AuditRecord) -> Result<(), Fault> {
         self.batch(inserts([record])?).await.map(drop)
+    }
+
+    /// Some of the workspaces that have events from before this time.
+    pub async fn audited_before(&self, before: Millis, limit: usize) -> Result<Vec<WorkspaceId>, Fault> {
+        let query = format!(
+            "SELECT w.id FROM workspaces w WHERE EXISTS (SELECT 1 FROM audit a \
+             WHERE a.workspace_id = w.id AND a.created_at < ?1) LIMIT {limit}"
+        );
+        self.all(sql!(query, before), |mut row| row.word()).await
+    }
+
+    /// Deletes as many of those as one query has time for, and returns how many that was.
+    pub async fn expire_audit(&self, id: &WorkspaceId, before: Millis) -> Result<u64, Fault> {
+        let delete = "DELETE FROM audit WHERE id IN (SELECT id FROM audit \
+            WHERE workspace_id = ?1 AND created_at < ?2 ORDER BY created_at LIMIT 10000)";
+        let outcomes = self.batch(vec![sql!(delete, id.as_str(), before)]).await?;
+        Ok(outcomes.iter().map(|outcome| outcome.changes).sum())
     }
 
     /// Newest first.

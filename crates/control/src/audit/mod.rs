@@ -4,6 +4,7 @@ pub mod changes;
 mod csv;
 pub mod export;
 pub mod list;
+mod retention;
 mod people;
 
 use edge_model::WorkspaceId;

@@ -4,7 +4,7 @@ pub mod explain;
 pub mod preview;
 
 use edge_catalog::AppView;
-use edge_model::{AccountId, Action, App, Config, Page, Policy, PolicyId, Scope};
+use edge_model::{AccountId, Action, App, Caller, Config, Page, Policy, PolicyId, Scope};
 use edge_policy::{Pattern, Toolkits};
 use edge_store::Change;
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ use crate::accounts::{is_linked, qualified_name};
 use crate::error::Result;
 use crate::input::{ById, List, given, page};
 use crate::operation::{DONE, Done};
-use crate::{ApiError, builtin, names};
+use crate::{ApiError, ErrorCode, builtin, names};
 
 const CONDITION_CHARS: usize = 2_000;
 
@@ -84,7 +84,29 @@ fn seen<'c>(request: &Request<'_>, config: &'c Config) -> impl Iterator<Item = &
 fn managed<'c>(request: &Request<'_>, config: &'c Config, id: &str) -> Result<&'c Policy> {
     let policy = seen(request, config).find(|policy| policy.id.as_str() == id);
     let policy = policy.ok_or_else(|| ApiError::not_found("rule", id))?;
-    request.manage(policy.scope, &policy.owner).map(|()| policy)
+    manage(request, config, policy.scope, &policy.pattern).map(|()| policy)
+}
+
+/// A rule of the caller's own or of the workspace. A narrowed caller has no say in what others may
+/// do with tools outside its toolkits.
+fn manage(request: &Request<'_>, config: &Config, scope: Scope, pattern: &str) -> Result<()> {
+    request.manage(scope, &request.caller.member)?;
+    if Toolkits::of(config, request.caller).contain(pattern) {
+        return Ok(());
+    }
+    let message = format!("`{pattern:.100}` reaches tools outside the toolkit of this credential.");
+    Err(ApiError::new(ErrorCode::Forbidden, message))
+}
+
+/// Whether a rule is deleted with an app, because it names it. Anyone can make an app of their own
+/// under any free slug, so deleting one must not lift what others have imposed on that slug.
+pub fn goes_with(rule: &Policy, app: &App, by: &Caller) -> bool {
+    let is_theirs = match rule.scope {
+        Scope::Org => by.is_admin() || rule.action == Action::Allow,
+        Scope::User => rule.owner == app.owner,
+    };
+    (app.scope == Scope::Org || is_theirs)
+        && Pattern::parse(&rule.pattern).is_ok_and(|pattern| pattern.app() == Some(&app.slug))
 }
 
 pub async fn list(request: &Request<'_>, input: List) -> Result<Page<PolicyView>> {
@@ -136,8 +158,8 @@ impl<'c> Draft<'c> {
     async fn of(request: &Request<'_>, config: &'c Config, input: &CreatePolicy) -> Result<Self> {
         let (control, caller) = (request.control, request.caller);
         let scope = input.scope.unwrap_or_default();
-        request.manage(scope, &caller.member)?;
         let pattern = names::pattern(&input.pattern)?;
+        manage(request, config, scope, &input.pattern)?;
         if let Some(condition) = &input.condition {
             check_condition(request, condition).await?;
         }
