@@ -125,6 +125,11 @@ describe("the tool browser", () => {
     await tab(tool, "Run").click();
     await field(tool, "body.title").fill("milk");
     await field(tool, "body.colour").selectOption({ label: "green" });
+    await tool.getByRole("radio", { name: "JSON" }).click();
+    await field(tool, "Arguments as JSON").fill(`{"body": `);
+    await button(tool, "Run").click();
+    await shows(tool.getByRole("alert"), "not valid JSON");
+    await tool.getByRole("radio", { name: "Fields" }).click();
     await button(tool, "Run").click();
     await button(tool, "Approve").waitFor();
     expect(titles()).toEqual([]);

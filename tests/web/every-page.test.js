@@ -115,12 +115,10 @@ async function settled(page) {
 }
 
 async function faultsOf(page) {
-  const { violations, overflow } = await page.evaluate(async () => ({
-    ...(await window.axe
-      .run({ resultTypes: ["violations"], preload: false })
-      .then(({ violations }) => ({ violations }))),
-    overflow: document.documentElement.scrollWidth - screen.width,
-  }));
+  const { violations, overflow } = await page.evaluate(async () => {
+    const { violations } = await window.axe.run({ resultTypes: ["violations"], preload: false });
+    return { violations, overflow: document.documentElement.scrollWidth - screen.width };
+  });
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   return [
     ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 200)}`)),
@@ -147,6 +145,7 @@ test(
         await act?.(page);
         await settled(page);
         if (process.env.SCREENSHOTS) {
+          await page.evaluate(() => scrollTo(0, 0));
           await page.screenshot({
             path: join(process.env.SCREENSHOTS, `${device}-${name}.png`),
             fullPage: true,

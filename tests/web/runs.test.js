@@ -32,9 +32,9 @@ describe("approvals", () => {
     const paused = await agent.execute(
       `return (await Promise.allSettled([${["milk", "eggs", "gin\u202e"].map(create)}])).map((it) => it.status)`,
     );
-    await shows(page, "All 3 calls of this run");
+    await shows(page, "All 3 calls above");
     await button(callOf(page, "gin\\u{202e}"), "Decline").click();
-    await shows(page, "All 2 calls of this run");
+    await shows(page, "All 2 calls above");
     await button(page, "Approve all").click();
     await finish(page, "Approve 2 calls");
     expect((await agent.resume(paused.executionId)).result).toEqual([

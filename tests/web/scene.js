@@ -6,14 +6,16 @@ import { addMember, PASSWORD, signInByLink } from "../support/people.js";
 import { describeApi, startUpstream } from "../support/upstream.js";
 import { SHOP_TOKEN } from "./dashboard.js";
 
-const RESTOCK = `const { data } = await tools.shop.stock.list({ low: true });
-const urgent = data.items.filter((item) => item.available < 5);
-console.log(\`\${urgent.length} of \${data.items.length} are urgent\`);
+const RESTOCK = `const stock = await tools.shop.stock.list({ low: true });
+const urgent = stock.data.items
+  .filter((item) => item.available < 5);
+console.log(urgent.length, "products are nearly out");
 
 return Promise.all(urgent.map(async ({ sku }) => {
-  const product = await tools.shop.products.get({ sku });
-  await tools.shop.stock.adjust({ sku, body: { change: 24, reason: "delivery" } });
-  return product.data.name;
+  const { data } = await tools.shop.products.get({ sku });
+  const body = { change: 24, reason: "delivery" };
+  await tools.shop.stock.adjust({ sku, body });
+  return data.name;
 }));`;
 
 /** Returns the paths of the records that it made. */

@@ -57,7 +57,7 @@ export function Code({ label, text, language, className }: CodeProps) {
         aria-label={label}
         tabIndex={0}
         className={cn(
-          "max-h-112 overflow-y-auto rounded-lg py-2.5 pr-10 pl-3 leading-5 wrap-anywhere whitespace-pre-wrap",
+          "max-h-112 overflow-y-auto rounded-lg py-2.5 pr-10 pl-3 leading-5 [text-indent:4ch_hanging_each-line] wrap-anywhere whitespace-pre-wrap",
           className,
         )}
       >

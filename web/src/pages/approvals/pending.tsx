@@ -50,7 +50,7 @@ export function PendingCalls({ approvals }: { approvals: Approval[] }) {
       {calls.length > 1 && (
         <div className="flex flex-wrap items-center gap-2 p-4 py-3">
           <p className="grow font-medium max-sm:basis-full">
-            All {count(calls.length, "call")} of this run
+            All {count(calls.length, "call")} above
           </p>
           <Button className="max-sm:grow" onClick={() => decideAll("decline")}>
             Decline all
@@ -86,7 +86,7 @@ function PendingCall({ approval }: { approval: Approval }) {
       aria-label={address}
       data-row
       tabIndex={-1}
-      className="grid grid-cols-1 gap-3 rounded-lg p-4"
+      className="grid grid-cols-1 gap-3 p-4 -outline-offset-2"
     >
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
         <code className="min-w-0 text-sm font-semibold">{address}</code>

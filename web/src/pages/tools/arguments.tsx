@@ -8,6 +8,8 @@ import { Disclosure } from "@/ui/page";
 import { toast } from "@/ui/toast";
 import { argumentsOf, readArguments, slotsOf, type Slot } from "./schema";
 
+type Mode = "fields" | "json";
+
 const SHOWN_AT_LEAST = 6;
 const LONGEST_HINT = 200;
 
@@ -22,6 +24,8 @@ interface ArgumentsFormProps {
 export function ArgumentsForm({ schema, definitions, submit, action }: ArgumentsFormProps) {
   const slots = useMemo(() => slotsOf(schema, definitions), [schema, definitions]);
   const [entered, setEntered] = useState<Record<string, string | File | undefined>>({});
+  const [mode, setMode] = useState<Mode>("fields");
+  /** Kept for as long as no field changes, so that a look at the fields loses nothing. */
   const [json, setJson] = useState<string>();
   const shown = Math.max(SHOWN_AT_LEAST, slots.filter(({ required }) => required).length);
 
@@ -32,15 +36,21 @@ export function ArgumentsForm({ schema, definitions, submit, action }: Arguments
           key={slot.name}
           slot={slot}
           value={entered[slot.name]}
-          onChange={(value) => setEntered({ ...entered, [slot.name]: value })}
+          onChange={(value) => {
+            setEntered({ ...entered, [slot.name]: value });
+            setJson(undefined);
+          }}
         />
       ))}
     </div>
   );
-  function switchTo(mode: "fields" | "json") {
-    if (mode === "fields") return setJson(undefined);
+  function switchTo(mode: Mode) {
+    if (mode === "fields" || json !== undefined) return setMode(mode);
     argumentsOf(slots, entered).then(
-      (args) => setJson(printJson(args)),
+      (args) => {
+        setJson(printJson(args));
+        setMode(mode);
+      },
       (error: Error) => toast(error.message, "bad"),
     );
   }
@@ -51,19 +61,19 @@ export function ArgumentsForm({ schema, definitions, submit, action }: Arguments
       submit={submit}
       button={{ icon: Play }}
       action={async () =>
-        action(json === undefined ? await argumentsOf(slots, entered) : readArguments(json))
+        action(mode === "fields" ? await argumentsOf(slots, entered) : readArguments(json ?? ""))
       }
     >
       <Segments
         label="Enter the arguments as"
-        value={json === undefined ? "fields" : "json"}
+        value={mode}
         onChange={switchTo}
         choices={[
           ["fields", "Fields"],
           ["json", "JSON"],
         ]}
       />
-      {json === undefined ? (
+      {mode === "fields" ? (
         <>
           {slots.length === 0 ? (
             <p className="text-muted">It names no arguments.</p>

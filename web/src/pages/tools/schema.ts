@@ -1,7 +1,7 @@
 // Turns a tool's input schema into the fields of a form, and their texts back into arguments.
 // A schema comes from outside, so nothing here trusts its shape.
 
-import { isObject, parseJson } from "@/lib/json";
+import { isObject, parseJson } from "../../lib/json";
 
 type Schema = Record<string, unknown>;
 
