@@ -63,10 +63,11 @@ fn is_flow_yaml(head: &str) -> bool {
     first.is_some_and(|char| char.is_ascii_alphabetic() || matches!(char, '\'' | '#'))
 }
 
-pub async fn yaml_to_json(host: &Host, text: &str) -> Result<String> {
-    let capacity = yaml::estimate(text);
-    if capacity > MIB {
-        host.reserve(capacity).await?;
+pub async fn yaml_to_json(host: &Host, text: String) -> Result<String> {
+    let capacity = yaml::estimate(&text);
+    if text.len() > MIB {
+        // For the packed copy, and for the JSON if it will not fit in the YAML's place.
+        host.reserve(text.len() / 3 + if capacity > text.len() { capacity } else { 0 }).await?;
     }
     let mut converter = yaml::Converter::new(text, capacity);
     loop {

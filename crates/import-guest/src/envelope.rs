@@ -19,7 +19,8 @@ pub async fn read(host: &Host, length: Option<usize>) -> Result<(String, Option<
     while let Some(piece) = pieces.next().await? {
         buffer.push(host, &splitter.push(&piece)?).await?;
     }
-    Ok((splitter.rest, splitter.found.then(|| buffer.finish(pieces.lossy))))
+    let text = buffer.finish(host, pieces.lossy).await?;
+    Ok((splitter.rest, splitter.found.then_some(text)))
 }
 
 #[derive(Default)]

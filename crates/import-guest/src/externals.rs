@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use edge_import::ImportError;
 use edge_import::protocol::{FETCHES_AT_ONCE, Fetch, Head};
 use edge_model::limits::{DESCRIPTION_BYTES, MIB};
+use edge_model::{Report, SourceOptions};
 use edge_openapi::{Document, Externals, external_documents};
 use serde_json::value::RawValue;
 
@@ -42,6 +43,24 @@ pub async fn fetch(host: &Host, root: Document<'_>) -> Result<Externals> {
     let reason = format!("a description may refer to at most {MOST_DOCUMENTS} other documents");
     externals.extend(wanted.into_iter().map(|url| (url, Err(reason.clone()))));
     Ok(externals)
+}
+
+/// Fails a refresh that would remove tools only because the document that describes them is down.
+pub fn check_losses(externals: &Externals, report: &Report, options: &SourceOptions) -> Result<()> {
+    if externals.values().all(Result::is_ok) {
+        return Ok(());
+    }
+    // A path item that cannot be read is reported by its path alone.
+    let known: BTreeSet<_> = (options.known_paths.keys())
+        .flat_map(|operation| [operation.as_str(), operation.split_once(' ').unwrap_or_default().1])
+        .collect();
+    match report.skipped.iter().find(|skipped| known.contains(skipped.operation.as_str())) {
+        Some(lost) => Err(ImportError::Unreachable(format!(
+            "{} can no longer be read. {}",
+            lost.operation, lost.reason
+        ))),
+        None => Ok(()),
+    }
 }
 
 async fn read(
@@ -82,7 +101,7 @@ async fn to_json(host: &Host, text: String) -> Result<String> {
             Ok(_) => Ok(text),
             Err(error) => Err(detect::malformed("JSON", &error)),
         },
-        Syntax::Yaml | Syntax::Sdl => detect::yaml_to_json(host, &text).await,
+        Syntax::Yaml | Syntax::Sdl => detect::yaml_to_json(host, text).await,
         Syntax::Other(what) => Err(ImportError::Invalid(format!("it looks like {what}"))),
     }
 }

@@ -79,7 +79,9 @@ async fn import(host: &Host, job: Job, received: Option<Text>) -> Result<Outcome
         host.pause().await?;
         let reader = edge_openapi::Reader::new(document, &externals, &job.options);
         let reader = reader.map_err(|error| invalid(&error))?;
-        (reader.kind(), read(&mut assembler, reader).await?)
+        let (kind, summary) = (reader.kind(), read(&mut assembler, reader).await?);
+        externals::check_losses(&externals, &summary.report, &job.options)?;
+        (kind, summary)
     } else {
         let schema = if content == Content::Sdl {
             host.reserve(text.len().saturating_mul(SDL_FACTOR)).await?;
@@ -103,7 +105,7 @@ async fn import(host: &Host, job: Job, received: Option<Text>) -> Result<Outcome
     Ok(Outcome { kind, summary, tool_count, source_bytes })
 }
 
-/// Retains the text if it is a description of the stated kind, and returns it as JSON or SDL.
+/// Retains the text, and returns it as JSON or SDL if it is a description of the stated kind.
 async fn recognize(
     host: &Host,
     assembler: &mut Assembler<'_>,
@@ -111,16 +113,22 @@ async fn recognize(
     stated: Option<SourceKind>,
 ) -> Result<(Content, String)> {
     let graphql = stated.map(|kind| kind == SourceKind::Graphql);
-    let (content, converted) = match detect::syntax(&text) {
-        Syntax::Other(what) => return Err(detect::unrecognized(what)),
-        Syntax::Json => (detect::json_content(&text)?, None),
-        Syntax::Sdl => (Content::Sdl, None),
+    let syntax = detect::syntax(&text);
+    if let Syntax::Other(what) = syntax {
+        return Err(detect::unrecognized(what));
+    }
+    assembler.retain(&text).await?;
+    let (content, text) = match syntax {
+        Syntax::Json => match detect::json_content(&text)? {
+            Content::Rest => (Content::Rest, compact(text)),
+            content => (content, text),
+        },
         // The SDL parser has the better message for what was said to be GraphQL.
-        Syntax::Yaml if graphql == Some(true) && !text.contains("paths:") => (Content::Sdl, None),
-        Syntax::Yaml => {
-            let json = detect::yaml_to_json(host, &text).await?;
-            (detect::json_content(&json)?, Some(json))
+        Syntax::Yaml if graphql != Some(true) || text.contains("paths:") => {
+            let json = detect::yaml_to_json(host, text).await?;
+            (detect::json_content(&json)?, json)
         }
+        _ => (Content::Sdl, text),
     };
     let mismatch = |actual| {
         Err(invalid(&format!(
@@ -129,21 +137,12 @@ async fn recognize(
         )))
     };
     match (&content, graphql) {
-        (Content::Other(what), _) => return Err(detect::unrecognized(what)),
-        (Content::JsonRpc, _) => return Err(detect::unrecognized("a JSON-RPC message")),
-        (Content::Rest, Some(true)) => return mismatch("OpenAPI or Google Discovery"),
-        (Content::Sdl | Content::Introspection, Some(false)) => {
-            return mismatch("a GraphQL schema");
-        }
-        _ => {}
+        (Content::Other(what), _) => Err(detect::unrecognized(what)),
+        (Content::JsonRpc, _) => Err(detect::unrecognized("a JSON-RPC message")),
+        (Content::Rest, Some(true)) => mismatch("OpenAPI or Google Discovery"),
+        (Content::Sdl | Content::Introspection, Some(false)) => mismatch("a GraphQL schema"),
+        _ => Ok((content, text)),
     }
-    assembler.retain(&text).await?;
-    let text = match converted {
-        Some(json) => json,
-        None if content == Content::Rest => compact(text),
-        None => text,
-    };
-    Ok((content, text))
 }
 
 /// Valid JSON without its indentation, which is often half of it. The reader never builds a tree,

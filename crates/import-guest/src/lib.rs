@@ -14,6 +14,7 @@ mod fingerprint;
 mod host;
 mod jobs;
 mod locate;
+mod packed;
 mod text;
 mod yaml;
 

@@ -1,14 +1,11 @@
 //! A body's bytes, gathered as one text.
 
 use edge_import::ImportError;
-use edge_model::limits::{DESCRIPTION_BYTES, MIB};
+use edge_model::limits::MIB;
 use encoding_rs::{Decoder, UTF_8};
 
 use crate::host::{Host, Result};
-
-/// The capacities that a text of unknown length goes through. A buffer that doubled would leave
-/// as much again behind it, and wasm never gives memory back.
-const CAPACITIES: [usize; 3] = [MIB, 16 * MIB, DESCRIPTION_BYTES];
+use crate::packed::Packed;
 
 #[derive(Default)]
 pub struct Text {
@@ -44,41 +41,57 @@ impl<'a> Pieces<'a> {
     }
 }
 
+/// Takes a text into as little memory as its declared length allows. That may be absent, or be
+/// the length of a compressed body, so what goes past it waits until the true length is known.
 pub struct Buffer {
-    content: String,
+    start: String,
+    rest: Packed,
     expected: usize,
     limit: usize,
 }
 
 impl Buffer {
     pub fn new(expected: Option<usize>, limit: usize) -> Self {
-        Self { content: String::new(), expected: expected.unwrap_or(0), limit }
+        let expected = expected.unwrap_or(0).min(limit);
+        Self { start: String::new(), rest: Packed::default(), expected, limit }
+    }
+
+    fn length(&self) -> usize {
+        self.start.len() + self.rest.length()
     }
 
     pub async fn push(&mut self, host: &Host, piece: &str) -> Result<()> {
-        let first = self.content.is_empty();
+        let first = self.length() == 0;
         // A text that was read from a file and put into JSON still has its mark.
         let piece = if first { piece.trim_start_matches('\u{feff}') } else { piece };
-        let needed = self.content.len() + piece.len();
+        let needed = self.length() + piece.len();
         if needed > self.limit {
             return Err(ImportError::TooLarge);
         }
-        if needed > self.content.capacity() {
-            let first_guess = first.then_some(self.expected.max(needed));
-            let capacity = first_guess.or(CAPACITIES.into_iter().find(|size| *size >= needed));
-            let capacity = capacity.unwrap_or(needed).min(self.limit);
-            if capacity > MIB {
-                host.reserve(capacity).await?;
-            }
-            self.content.reserve_exact(capacity - self.content.len());
+        if first {
+            self.make_room(host, self.expected.max(needed)).await?;
         }
-        self.content.push_str(piece);
+        if needed <= self.start.capacity() {
+            self.start.push_str(piece);
+        } else {
+            self.rest.push(piece);
+        }
         Ok(())
     }
 
-    pub fn finish(mut self, lossy: bool) -> Text {
-        self.content.shrink_to_fit();
-        Text { content: self.content, lossy }
+    pub async fn finish(mut self, host: &Host, lossy: bool) -> Result<Text> {
+        self.make_room(host, self.length()).await?;
+        self.start.extend(self.rest.unpack());
+        self.start.shrink_to_fit();
+        Ok(Text { content: self.start, lossy })
+    }
+
+    async fn make_room(&mut self, host: &Host, capacity: usize) -> Result<()> {
+        if capacity > self.start.capacity().max(MIB) {
+            host.reserve(capacity).await?;
+        }
+        self.start.reserve_exact(capacity - self.start.len());
+        Ok(())
     }
 }
 
@@ -92,5 +105,5 @@ pub async fn read(host: &Host, body: usize, length: Option<usize>, limit: usize)
     while let Some(piece) = pieces.next().await? {
         buffer.push(host, &piece).await?;
     }
-    Ok(buffer.finish(pieces.lossy))
+    buffer.finish(host, pieces.lossy).await
 }

@@ -9,12 +9,13 @@ use std::fmt;
 use std::ops::Range;
 
 use edge_model::limits::{DESCRIPTION_BYTES, MIB};
-use granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
+use granit_parser::{BufferedInput, Event, Marker, Parser, ScalarStyle};
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use self::scalar::{Position, quote};
+use crate::packed::Packed;
 
 const EVENTS_PER_STEP: usize = 100_000;
 /// Aliases may copy this much, and [`ALIAS_FACTOR`] times the document.
@@ -63,8 +64,8 @@ enum Key {
     Merge,
 }
 
-pub struct Converter<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+pub struct Converter {
+    parser: Parser<'static, BufferedInput<Chars>>,
     json: Vec<u8>,
     open: Vec<Frame>,
     anchors: HashMap<usize, Vec<u8>>,
@@ -72,15 +73,25 @@ pub struct Converter<'a> {
     copies_left: usize,
 }
 
-impl<'a> Converter<'a> {
-    pub fn new(yaml: &'a str, capacity: usize) -> Self {
-        Self {
-            parser: Parser::new_from_str(yaml),
-            json: Vec::with_capacity(capacity),
-            open: Vec::new(),
-            anchors: HashMap::new(),
-            copies_left: (ALIAS_BYTES + ALIAS_FACTOR * yaml.len()).min(DESCRIPTION_BYTES),
+type Chars = std::iter::Flatten<Box<dyn Iterator<Item = Vec<char>>>>;
+
+impl Converter {
+    /// The JSON is written over the YAML, which is read from a packed copy. `capacity` is its
+    /// likely length.
+    pub fn new(yaml: String, capacity: usize) -> Self {
+        let mut packed = Packed::default();
+        packed.push(&yaml);
+        let copies_left = (ALIAS_BYTES + ALIAS_FACTOR * yaml.len()).min(DESCRIPTION_BYTES);
+        let mut json = yaml.into_bytes();
+        json.clear();
+        if json.capacity() < capacity {
+            drop(json);
+            json = Vec::with_capacity(capacity);
         }
+        let pieces: Box<dyn Iterator<Item = _>> =
+            Box::new(packed.unpack().map(|piece| piece.chars().collect()));
+        let parser = Parser::new_from_iter(pieces.flatten());
+        Self { parser, json, open: Vec::new(), anchors: HashMap::new(), copies_left }
     }
 
     /// Converts a bounded part of the document, and returns the JSON once that was the last.

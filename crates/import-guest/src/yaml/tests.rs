@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Converter, estimate};
 
 fn convert(yaml: &str) -> Result<String, String> {
-    let mut converter = Converter::new(yaml, estimate(yaml));
+    let mut converter = Converter::new(yaml.to_owned(), estimate(yaml));
     loop {
         if let Some(json) = converter.step().map_err(|error| error.to_string())? {
             return Ok(json);
