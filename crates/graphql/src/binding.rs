@@ -35,6 +35,9 @@ pub struct Binding {
     /// Absent when the field is a scalar or an enum.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selection: Option<Selection>,
+    /// Its arguments can hold files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uploads: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use apollo_compiler::ast::Type;
 use edge_model::DEFINITION_PREFIX;
+use edge_payload::{EXACT, ONE_OR_MANY};
 use serde_json::{Map, Value, json};
 
 use crate::binding::{FieldNote, Kind, NOTE, TypeNote};
 use crate::schema::{Field, Schema, TypeDefinition};
+use crate::upload;
 
 /// Custom scalars, in lower case, that are strings wherever they are found. Only results rely on
 /// this, so a server that differs refuses no call.
@@ -41,6 +43,7 @@ pub fn definition(schema: &Schema, name: &str, ty: &TypeDefinition) -> Value {
     let mut description = ty.description.clone();
     let mut json = match ty.kind {
         Kind::Scalar if is_among(name, &INTEGERS) => json!({"type": "integer"}),
+        Kind::Scalar if name == upload::SCALAR => json!({"type": "string", "format": "binary"}),
         Kind::Scalar => json!({}),
         Kind::Enum => json!({"type": "string", "enum": ty.values}),
         Kind::Input => inputs(&ty.fields, true),
@@ -52,6 +55,9 @@ pub fn definition(schema: &Schema, name: &str, ty: &TypeDefinition) -> Value {
             json!({"type": "object", "properties": Map::from_iter(fields)})
         }
     };
+    if ty.kind == Kind::Input {
+        set(&mut json, EXACT, true.into());
+    }
     if ty.one_of {
         add_sentence(&mut description, "Give exactly one field.");
     }
@@ -136,6 +142,10 @@ pub fn of_type(ty: &Type, side: Side) -> Value {
         Type::List(item) | Type::NonNullList(item) => {
             let mut json = typed(vec!["array"]);
             set(&mut json, "items", of_type(item, side));
+            if side == Side::Input {
+                // Section 3.11, "Input Coercion".
+                set(&mut json, ONE_OR_MANY, true.into());
+            }
             return json;
         }
     };

@@ -11,6 +11,7 @@ mod reply;
 mod request;
 mod schema;
 mod select;
+mod upload;
 
 pub use reader::Reader;
 pub use reply::reply;

@@ -1,6 +1,6 @@
 //! A schema as tools and shared definitions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Bound;
 
 use apollo_compiler::Name;
@@ -11,10 +11,11 @@ use edge_model::{
 use serde_json::json;
 use url::Url;
 
-use crate::binding::{Binding, Kind, Operation, Selection, VERSION};
+use crate::binding::{Binding, Operation, Selection, VERSION};
 use crate::default_selection::default_selection;
 use crate::json_schema::{self, Side, add_sentence, set};
 use crate::schema::{Field, ReadError, Schema};
+use crate::upload;
 
 pub struct Reader {
     schema: Schema,
@@ -54,7 +55,13 @@ impl Reader {
             }
         }
         roots.reverse();
-        Ok(Self { uploads: uploads(&schema), schema, roots, cursor: Bound::Unbounded, summary })
+        Ok(Self {
+            uploads: upload::holders(&schema),
+            schema,
+            roots,
+            cursor: Bound::Unbounded,
+            summary,
+        })
     }
 }
 
@@ -62,13 +69,9 @@ impl SourceReader for Reader {
     fn next_item(&mut self) -> Option<SourceItem> {
         if let Some((operation, root, index)) = self.roots.pop() {
             let field = self.schema.types.get(&root)?.fields.get(index)?;
-            let tool = tool(&self.schema, operation, &root, field);
-            if field.arguments.iter().any(|it| self.uploads.contains(it.ty.inner_named_type())) {
-                self.summary.report.warnings.push(Warning {
-                    operation: Some(tool.operation.clone()),
-                    message: "Arguments of the type `Upload` cannot be sent.".to_owned(),
-                });
-            }
+            let uploads =
+                field.arguments.iter().any(|it| self.uploads.contains(it.ty.inner_named_type()));
+            let tool = tool(&self.schema, operation, &root, field, uploads);
             return Some(SourceItem::Tool(Box::new(tool)));
         }
         let (name, ty) = self.schema.types.range((self.cursor.clone(), Bound::Unbounded)).next()?;
@@ -108,7 +111,7 @@ fn summarize(endpoint: Option<&Url>, options: &SourceOptions) -> Result<SourceSu
     Ok(summary)
 }
 
-fn tool(schema: &Schema, operation: Operation, root: &str, field: &Field) -> Tool {
+fn tool(schema: &Schema, operation: Operation, root: &str, field: &Field, uploads: bool) -> Tool {
     let selection = schema.composite(field).map(|ty| Selection {
         on: field.ty.inner_named_type().to_string(),
         default: default_selection(schema, operation, field, ty),
@@ -119,6 +122,7 @@ fn tool(schema: &Schema, operation: Operation, root: &str, field: &Field) -> Too
         field: field.name.to_string(),
         arguments: json_schema::argument_types(field),
         selection,
+        uploads,
     };
     let mut input = json_schema::inputs(&field.arguments, false);
     set(&mut input, "additionalProperties", false.into());
@@ -160,21 +164,4 @@ fn first_sentence(text: &str) -> String {
     let paragraph = text.split("\n\n").next().unwrap_or_default();
     let paragraph = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
     paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
-}
-
-fn uploads(schema: &Schema) -> BTreeSet<Name> {
-    let mut holders: BTreeMap<&Name, Vec<&Name>> = BTreeMap::new();
-    for (name, input) in schema.types.iter().filter(|(_, ty)| ty.kind == Kind::Input) {
-        for field in &input.fields {
-            holders.entry(field.ty.inner_named_type()).or_default().push(name);
-        }
-    }
-    let upload = schema.types.get_key_value("Upload").filter(|(_, ty)| ty.kind == Kind::Scalar);
-    let mut pending: Vec<_> = upload.into_iter().map(|(name, _)| name).collect();
-    let mut found = BTreeSet::new();
-    while let Some(name) = pending.pop() {
-        found.insert(name.clone());
-        pending.extend(holders.remove(name).unwrap_or_default());
-    }
-    found
 }

@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::binding::{Binding, VERSION};
 use crate::select;
+use crate::upload::{self, Files};
 
 /// Arguments travel as variables, and `select` is printed again from its syntax tree, so nothing
 /// that a caller wrote is pasted into the query.
@@ -52,14 +53,29 @@ pub fn request(
         selection(&binding, args, definitions)?,
     );
 
-    let mut body = format!(r#"{{"query":{},"variables":"#, Value::String(query)).into_bytes();
-    body.extend(edge_payload::write_json(&Value::Object(variables), &tool.input, definitions));
-    body.push(b'}');
-    let mut request = HttpRequest { body: Some(body), ..HttpRequest::new(Method::POST, url) };
+    let (mut variables, mut files) = (Value::Object(variables), Vec::new());
+    if binding.uploads {
+        upload::take_files(&mut variables, "variables", &mut files)?;
+    }
+    let mut json = format!(r#"{{"query":{},"variables":"#, Value::String(query)).into_bytes();
+    json.extend(edge_payload::write_json(&variables, &tool.input, definitions));
+    json.push(b'}');
+    Ok(post(url, json, files))
+}
+
+fn post(url: Url, json: Vec<u8>, files: Files) -> HttpRequest {
+    let mut request = HttpRequest::new(Method::POST, url);
     let accept = "application/graphql-response+json, application/json";
     request.headers.insert(ACCEPT, HeaderValue::from_static(accept));
-    request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    Ok(request)
+    let (content_type, body) = if files.is_empty() {
+        ("application/json".to_owned(), json)
+    } else {
+        // Apollo Server takes a form without this for a forged request from a browser.
+        request.headers.insert("apollo-require-preflight", HeaderValue::from_static("true"));
+        upload::write(json, files)
+    };
+    request.headers.extend(HeaderValue::try_from(content_type).map(|value| (CONTENT_TYPE, value)));
+    HttpRequest { body: Some(body), ..request }
 }
 
 /// With its braces, or empty for a scalar.

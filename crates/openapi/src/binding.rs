@@ -11,6 +11,9 @@ use serde_json::Value;
 
 pub const VERSION: u64 = 1;
 
+/// The field of a multipart form that takes files which were given without one.
+pub const FILE_FIELD: &str = "file";
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Binding {

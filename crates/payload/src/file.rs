@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 const TAG: &str = "ToolFile";
+const FIELDS: [&str; 6] = ["_tag", "name", "mimeType", "encoding", "data", "byteLength"];
 pub(crate) const UNKNOWN_TYPE: &str = "application/octet-stream";
 
 const ANY_PADDING: GeneralPurposeConfig = GeneralPurposeConfig::new()
@@ -29,6 +30,8 @@ pub enum FileError {
         r#"a file is {{ _tag: "ToolFile", name?, mimeType, encoding: "base64", data, byteLength }}"#
     )]
     NotAFile,
+    #[error("a file has no field `{0:.60}`")]
+    UnknownField(String),
     #[error("the file's `{0}` must be a string")]
     NotAString(&'static str),
     #[error(r#"the file's `encoding` must be "base64""#)]
@@ -51,6 +54,11 @@ impl ToolFile {
     pub fn from_argument(value: &Value) -> Result<Self, FileError> {
         if !Self::is_file(value) {
             return Err(FileError::NotAFile);
+        }
+        // Only the bytes are sent, so any other field would mislead a rule or an approver.
+        let mut names = value.as_object().into_iter().flat_map(|fields| fields.keys());
+        if let Some(name) = names.find(|name| !FIELDS.contains(&name.as_str())) {
+            return Err(FileError::UnknownField(name.clone()));
         }
         let text = |field: &'static str| match value.get(field) {
             None | Some(Value::Null) => Ok(None),

@@ -10,6 +10,11 @@ use typed_arena::Arena;
 /// Marks the schema of a parameter or a form, and all within it: the value is sent as text, where
 /// `5` and `"5"` are the same bytes.
 pub const AS_TEXT: &str = "x-text";
+/// Marks an object whose server is sure to refuse a property that is not declared. A vendor's
+/// `additionalProperties: false` often is not.
+pub const EXACT: &str = "x-exact";
+/// Marks a list whose server takes one item in its place.
+pub const ONE_OR_MANY: &str = "x-one-or-many";
 
 /// Lends definitions for as long as it lives, so that they mix with borrowed inline schemas.
 pub struct Resolver<'a> {
@@ -110,6 +115,8 @@ pub struct Keywords<'a> {
     pub read_only: bool,
     pub write_only: bool,
     pub as_text: bool,
+    pub exact: bool,
+    pub one_or_many: bool,
 }
 
 impl<'a> Keywords<'a> {
@@ -146,6 +153,8 @@ impl<'a> Keywords<'a> {
                 "readOnly" => read.read_only = flag(),
                 "writeOnly" => read.write_only = flag(),
                 AS_TEXT => read.as_text = flag(),
+                EXACT => read.exact = flag(),
+                ONE_OR_MANY => read.one_or_many = flag(),
                 _ => {}
             }
         }

@@ -77,7 +77,7 @@ fn faults_of_a_schema_are_warnings() {
     );
     assert_eq!(app.tools.len(), 2);
     let warnings = json!(app.summary.report.warnings).to_string();
-    for expected in ["`AWSDate` is not defined", "line 1", "Query.up"] {
+    for expected in ["`AWSDate` is not defined", "line 1"] {
         assert!(warnings.contains(expected), "{warnings}");
     }
 }

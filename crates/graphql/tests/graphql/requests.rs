@@ -74,3 +74,39 @@ fn a_call_loads_only_the_types_that_it_enters() {
     let select = "nodes { state room { id } } pageInfo { endCursor }";
     assert_eq!(rounds(json!({"select": select})), ["LampConnection", "Lamp PageInfo", "Room"]);
 }
+
+#[test]
+fn files_travel_as_parts_and_leave_null_among_the_variables() {
+    let app = App::new(
+        "type Query { a: Int } type Mutation { add(input: In!): Int }
+         input In { title: String, photos: [Upload!] } scalar Upload",
+    );
+    let photo =
+        json!({"_tag": "ToolFile", "name": "a.png", "mimeType": "image/png", "data": "aGk="});
+    let body =
+        app.body("mutation.add", &json!({"input": {"title": "t", "photos": [photo]}})).unwrap();
+    let boundary = body.lines().next().unwrap();
+    assert_eq!(
+        body.replace(boundary, "--B")
+            .replace("Content-Disposition: form-data; ", "")
+            .lines()
+            .collect::<Vec<_>>(),
+        [
+            "--B",
+            r#"name="operations""#,
+            "",
+            r#"{"query":"mutation($input: In!) { add(input: $input) }","variables":{"input":{"title":"t","photos":[null]}}}"#,
+            "--B",
+            r#"name="map""#,
+            "",
+            r#"{"0":["variables.input.photos.0"]}"#,
+            "--B",
+            r#"name="0"; filename="a.png""#,
+            "Content-Type: image/png",
+            "",
+            "hi",
+            "--B--",
+        ]
+    );
+    assert!(app.body("mutation.add", &json!({"input": {"title": "t"}})).unwrap().starts_with('{'));
+}

@@ -12,7 +12,7 @@ use super::draft::{Argument, BodyDraft, Draft, Members};
 use super::json::{Node, Object};
 use super::parameters::styled;
 use super::schema::{Shape, add_branch, annotate, any, file, union};
-use crate::binding::{Encoding, Format, Location, Media, Obstacle};
+use crate::binding::{Encoding, FILE_FIELD, Format, Location, Media, Obstacle};
 use crate::media_type::{self, BYTES, FORM, JSON, JSON_PATCH, MULTIPART};
 
 /// More are left out, since each is compared with the others.
@@ -120,6 +120,9 @@ fn offer<'a>(
     }
     let shape = context.shape(node);
     let essence = media_type::essence(name);
+    if essence == MULTIPART && !matches!(shape, Shape::Structured | Shape::Unknown) {
+        return form_without_fields(name, context);
+    }
     let is_structure = matches!(shape, Shape::Structured | Shape::Array);
     let may_be_json = media_type::is_json(name) || media_type::covers(name, JSON);
     let format = match shape {
@@ -155,6 +158,22 @@ fn offer<'a>(
     }
     let media = Media { content_type: name.to_owned(), format, ..Media::default() };
     Offer { media, schema, unwritable: format == Format::Raw && is_structure }
+}
+
+/// Every part of a form needs a name, but generators describe an upload as the file alone.
+fn form_without_fields(name: &str, context: &mut Context<'_>) -> Offer {
+    context.warn(format!(
+        "The multipart form names no fields. Pass an object of fields, or files, which are sent \
+         as the field \"{FILE_FIELD}\"."
+    ));
+    let files = json!({"type": "array", "items": file()});
+    let media =
+        Media { content_type: name.to_owned(), format: Format::Multipart, ..Media::default() };
+    Offer {
+        media,
+        schema: union(vec![file(), files, json!({"type": "object"})]),
+        unwritable: false,
+    }
 }
 
 fn encodings(declared: &Object<'_>, context: &mut Context<'_>) -> BTreeMap<String, Encoding> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::context::{Context, Dialect};
 use super::documents::Followed;
 use super::draft::Argument;
-use super::json::Object;
+use super::json::{Node, Object};
 use super::schema::{annotate, any};
 use super::security::Security;
 use crate::binding::{Encoding, Location, Style};
@@ -125,6 +125,14 @@ fn argument<'a>(
         Some(node) => context.held_schema(node, at.reference.as_deref()),
         None => context.own_schema(source),
     };
+    if parameter.encoding.style.is_some_and(|style| style != Style::DeepObject)
+        && lists_objects(own, context)
+    {
+        context.warn(format!(
+            "The parameter {name} is a list of objects, which its style cannot write. Each object \
+             is sent as JSON."
+        ));
+    }
     if source.is("allowEmptyValue") && schema.get("type") != Some(&json!("string")) {
         *schema = json!({"anyOf": [schema, {"const": ""}]});
     }
@@ -133,6 +141,15 @@ fn argument<'a>(
         annotate(schema, "deprecated", true);
     }
     argument
+}
+
+fn lists_objects<'a>(schema: Option<Node<'a>>, context: &mut Context<'a>) -> bool {
+    let mut follow = |node| context.documents.follow(node).ok();
+    let items = schema.and_then(&mut follow).and_then(|list| follow(list.object.get("items")?));
+    items.is_some_and(|at| {
+        at.object.get("properties").is_some()
+            || at.object.text("type").is_some_and(|it| it == "object")
+    })
 }
 
 /// Spares the caller a required value that is no choice: the only one allowed, or a header's

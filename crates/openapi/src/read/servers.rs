@@ -40,7 +40,8 @@ impl<'a> Servers<'a> {
             Dialect::Discovery => discovery(root, document),
             Dialect::OpenApi30 | Dialect::OpenApi31 => first_usable(root, document),
         };
-        let declared = found.is_some();
+        let declared =
+            found.is_some() && (dialect != Dialect::Swagger || root.prose("host").is_some());
         let found = found.unwrap_or_else(|| {
             absolute("/", document).map_err(|_| "The description names no server.".to_owned())
         });
@@ -69,9 +70,16 @@ impl<'a> Servers<'a> {
         self.hosts.clone()
     }
 
-    /// The warning for an app whose calls have nowhere to go.
+    /// The warning for an app whose calls have nowhere to go, or go where nobody said.
     pub fn missing(&self) -> Option<String> {
         let matters = self.chosen.is_none() && (self.relied_on_main || self.hosts.is_empty());
+        if let Some(implied) = self.described.as_ref().filter(|_| matters && !self.declared) {
+            return Some(format!(
+                "The description names no server, so calls go to its own origin, {}. If the \
+                 API is elsewhere, set baseUrl.",
+                origin(implied)
+            ));
+        }
         let problem = self.problem.as_ref().filter(|_| matters)?;
         Some(format!("{problem} With no usable server address, calls fail until baseUrl is set."))
     }
@@ -178,6 +186,7 @@ fn absolute(address: &str, base: Option<&Url>) -> Result<Url, String> {
     // An empty reference would name the description itself.
     let address = Some(address.trim()).filter(|address| !address.is_empty()).unwrap_or("/");
     let parsed = match Url::options().base_url(base).parse(address) {
+        _ if starts_with_host(address) => Url::parse(&format!("https://{address}")),
         Err(url::ParseError::RelativeUrlWithoutBase) if address.starts_with("//") => {
             Url::parse(&format!("https:{address}"))
         }
@@ -199,6 +208,18 @@ fn absolute(address: &str, base: Option<&Url>) -> Result<Url, String> {
     url.set_fragment(None);
     url.set_username("").and_then(|()| url.set_password(None)).ok();
     Ok(url)
+}
+
+/// `api.example.com/v1` is a relative path by the letter, but its author left out the scheme.
+fn starts_with_host(address: &str) -> bool {
+    let host = address.split(['/', ':']).next().unwrap_or_default();
+    let is_name = |label: &str| !label.is_empty() && label.bytes().all(|b| b.is_ascii_alphabetic());
+    match host.split('.').collect::<Vec<_>>().as_slice() {
+        ["", ..] => false,
+        [_, last] => ["com", "net", "org", "io", "dev", "app", "ai"].contains(last),
+        [_, _, .., last] => is_name(last),
+        _ => false,
+    }
 }
 
 fn swagger(root: &Object<'_>, document: Option<&Url>) -> Option<Result<Url, String>> {

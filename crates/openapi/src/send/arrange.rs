@@ -2,6 +2,7 @@
 
 use edge_egress::is_reserved_header;
 use edge_model::{Tool, ToolError};
+use edge_payload::ToolFile;
 use serde_json::{Map, Value};
 
 use super::refuse;
@@ -61,6 +62,10 @@ impl Arranged<'_> {
     }
 
     fn set_body(&mut self, key: &str, value: Value) -> Result<(), ToolError> {
+        // Everywhere else a file to upload is the body, and as metadata it would mean nothing.
+        if let Some(upload) = self.binding.upload.as_ref().filter(|_| ToolFile::is_file(&value)) {
+            return insert_once(&mut self.members, &upload.argument, value);
+        }
         match &self.binding.body {
             Some(body) if !value.is_null() || body.required => {
                 insert_once(&mut self.members, &body.argument, value)

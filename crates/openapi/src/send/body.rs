@@ -2,12 +2,11 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use edge_model::ToolError;
-use edge_payload::ToolFile;
+use edge_payload::{Part, ToolFile, write_multipart};
 use serde_json::Value;
 
-use super::multipart::{self, Part};
 use super::typed::Typed;
-use super::{form, refuse};
+use super::{form, multipart, refuse};
 use crate::binding::{Body, Format, Media};
 use crate::media_type::{self, BYTES, JSON, JSON_PATCH, MULTIPART};
 
@@ -49,7 +48,7 @@ pub fn write(body: &Body, mut typed: Typed<'_>, asked: Option<&str>) -> Result<P
         (Format::Query, ..) => return form::pairs(&typed, &media.fields).map(Payload::Query),
         (Format::Json, ..) => (or(JSON), typed.json()),
         (Format::Multipart, ..) => {
-            multipart::write(&or(MULTIPART), &multipart::parts(&typed, &media.fields)?)
+            write_multipart(&or(MULTIPART), &multipart::parts(&typed, media)?)
         }
         (Format::Form, ..) => {
             (or(media_type::FORM), form::pairs(&typed, &media.fields)?.join("&").into())
@@ -91,8 +90,12 @@ fn choose<'b>(body: &'b Body, value: &Value, asked: Option<&str>) -> Option<&'b 
             first(&|media| media.format == Format::Multipart)
         }
         Value::Object(_) => first(&|media| !is_patch(media) && !is_raw(media)),
+        Value::Array(_) if multipart::holds_file(value) => {
+            first(&|media| media.format == Format::Multipart)
+        }
         // A list under plain JSON stays that, unless only the patch's own schema takes lists.
-        Value::Array(_) => first(&|media| is_patch(media) && media.branch.is_some()),
+        Value::Array(_) => first(&|media| is_patch(media) && media.branch.is_some())
+            .or_else(|| first(&|media| !matches!(media.format, Format::Form | Format::Multipart))),
         _ => None,
     };
     suited.or(body.media.first())
@@ -141,6 +144,6 @@ pub fn upload(
         [("application/json; charset=UTF-8".to_owned(), metadata.json()), (content_type, bytes)];
     let parts =
         parts.map(|(name, bytes)| Part { content_type: Some(name), bytes, ..Part::default() });
-    let (content_type, bytes) = multipart::write("multipart/related", &parts);
+    let (content_type, bytes) = write_multipart("multipart/related", &parts);
     Ok(("multipart", Payload::Bytes { content_type, bytes }))
 }

@@ -1,43 +1,31 @@
-//! Multipart bodies (RFC 2046 and RFC 7578).
+//! Arguments as the parts of a multipart body.
 
-use std::collections::BTreeMap;
-
-use edge_model::{ToolError, sha256_hex};
-use edge_payload::ToolFile;
+use edge_model::ToolError;
+use edge_payload::{Part, ToolFile};
 use http::HeaderValue;
 use serde_json::Value;
 
 use super::refuse;
 use super::style::{self, Escape};
 use super::typed::Typed;
-use crate::binding::Encoding;
-use crate::media_type::{self, BYTES, JSON};
-
-#[derive(Default)]
-pub struct Part {
-    pub name: Option<String>,
-    pub file_name: Option<String>,
-    pub content_type: Option<String>,
-    pub bytes: Vec<u8>,
-}
+use crate::binding::{FILE_FIELD, Media};
+use crate::media_type::{self, BYTES, JSON, MULTIPART};
 
 pub fn holds_file(value: &Value) -> bool {
     ToolFile::is_file(value)
         || value.as_array().is_some_and(|all| all.iter().any(ToolFile::is_file))
 }
 
-/// An object's fields as named parts, or an array's items as parts without names.
-pub fn parts(
-    body: &Typed<'_>,
-    encodings: &BTreeMap<String, Encoding>,
-) -> Result<Vec<Part>, ToolError> {
+/// An object's fields as named parts, or else a part for a file or for each item of an array.
+pub fn parts(body: &Typed<'_>, media: &Media) -> Result<Vec<Part>, ToolError> {
     let mut parts = Vec::new();
-    if body.value.is_array() {
-        body.each(|item| part(None, item, None).map(|part| parts.push(part)))?;
+    if body.value.is_array() || holds_file(body.value) {
+        let name = (media_type::essence(&media.content_type) == MULTIPART).then_some(FILE_FIELD);
+        body.each(|item| part(name, item, None).map(|part| parts.push(part)))?;
         return Ok(parts);
     }
     for (name, field) in body.fields()? {
-        let encoding = encodings.get(name);
+        let encoding = media.fields.get(name);
         let styled = encoding.filter(|encoding| encoding.style.is_some());
         if let Some(encoding) = styled.filter(|_| !holds_file(field.value) && !field.wants_file()) {
             let pairs = style::pairs(name, field.value, encoding, Escape::None).into_iter();
@@ -84,41 +72,4 @@ pub fn file_type<'f>(file: &'f ToolFile, field: &str) -> Result<&'f str, ToolErr
         name if HeaderValue::from_str(name).is_ok() => Ok(name),
         _ => Err(refuse(field, "its mimeType is not a media type.")),
     }
-}
-
-/// The Content-Type, with its boundary, and the body.
-pub fn write(content_type: &str, parts: &[Part]) -> (String, Vec<u8>) {
-    let heads: Vec<_> = parts.iter().map(head).collect();
-    // No part can hold its own digest, so this does what a random boundary would.
-    let pieces = heads.iter().map(String::as_bytes).chain(parts.iter().map(|part| &*part.bytes));
-    let mut boundary = sha256_hex(pieces.map(sha256_hex).collect::<String>().as_bytes());
-    boundary.truncate(40);
-
-    let mut body = Vec::with_capacity(parts.iter().map(|part| part.bytes.len() + 256).sum());
-    for (head, part) in heads.iter().zip(parts) {
-        body.extend(format!("--{boundary}\r\n{head}\r\n").bytes());
-        body.extend(&part.bytes);
-        body.extend(b"\r\n");
-    }
-    body.extend(format!("--{boundary}--\r\n").bytes());
-    let kept = content_type
-        .split(';')
-        .filter(|piece| !piece.trim().to_ascii_lowercase().starts_with("boundary="));
-    (format!("{}; boundary={boundary}", kept.collect::<Vec<_>>().join(";")), body)
-}
-
-fn head(part: &Part) -> String {
-    // As browsers escape them (HTML, "multipart/form-data encoding algorithm"). A backslash too,
-    // since many parsers would let it escape the closing quote.
-    let quoted = |text: &str| {
-        text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C")
-    };
-    let mut head = String::new();
-    if let Some(name) = &part.name {
-        head += &format!("Content-Disposition: form-data; name=\"{}\"", quoted(name));
-        head.extend(part.file_name.iter().map(|name| format!("; filename=\"{}\"", quoted(name))));
-        head += "\r\n";
-    }
-    head.extend(part.content_type.iter().map(|name| format!("Content-Type: {name}\r\n")));
-    head
 }

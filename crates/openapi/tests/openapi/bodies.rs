@@ -226,3 +226,35 @@ fn json_on_get_is_never_dropped_in_silence() {
         assert_eq!(error.code, ToolErrorCode::ToolUnavailable);
     }
 }
+
+#[test]
+fn a_form_that_is_described_as_its_file_alone_still_has_named_parts() {
+    let binary = json!({"type": "string", "format": "binary"});
+    for schema in [json!({"type": "array", "items": {"type": "object"}}), binary] {
+        let api = post(json!({"multipart/form-data": {"schema": schema}}));
+        api.assert_warns("names no fields");
+        for (value, name, count) in [
+            (bytes(), "file", 1),
+            (json!([bytes(), bytes()]), "file", 2),
+            (json!({"photo": bytes()}), "photo", 1),
+        ] {
+            let head = format!("form-data; name=\"{name}\"; filename=\"a.bin\"");
+            assert_eq!(api.call(body(value)).parts().matches(&head).count(), count);
+        }
+    }
+}
+
+#[test]
+fn a_list_is_sent_as_json_rather_than_as_a_form_without_fields() {
+    let list = json!({"schema": {"type": "array", "items": {"type": "string"}}});
+    let api = post(json!({"*/*": list, "multipart/form-data": list}));
+    assert_eq!(api.call(body(json!(["a", "b"]))).text(), r#"["a","b"]"#);
+}
+
+#[test]
+fn a_file_cannot_pose_as_the_json_body_that_it_would_replace() {
+    let api = post(json!({"application/json": {"schema": {"properties": {"to": {}}}}}));
+    let mut posing = file("a.json", "application/json", "e30=");
+    posing["to"] = "ok@example.com".into();
+    assert!(api.refusal(body(posing)).contains("a file has no field `to`"));
+}

@@ -81,6 +81,8 @@ fn media_goes_to_the_upload_address_alone_or_after_its_metadata() {
     assert_eq!(alone.url(), "https://www.api.test/upload/drive/v3/files?uploadType=media");
     assert_eq!((alone.header("content-type"), alone.text()), ("text/plain", "hi"));
 
+    assert_eq!(api.call(json!({"body": media})).url(), alone.url());
+
     let both = api.call(json!({"media": media, "body": {"size": "2"}}));
     assert_eq!(both.target(), "/upload/drive/v3/files?uploadType=multipart");
     assert!(both.header("content-type").starts_with("multipart/related; boundary="));

@@ -18,6 +18,10 @@ fn a_relative_server_resolves_against_the_document() {
         (json!([{"url": "/v7"}]), "https://h.test/v7/bins"),
         (json!([{"url": "v7/"}]), "https://h.test/s/v7/bins"),
         (json!([{"url": "//api.test"}]), "https://api.test/bins"),
+        (json!([{"url": "api.example.test:8443/v1"}]), "https://api.example.test:8443/v1/bins"),
+        (json!([{"url": "example.com"}]), "https://example.com/bins"),
+        (json!([{"url": "v1.2.3"}]), "https://h.test/s/v1.2.3/bins"),
+        (json!([{"url": "index.php/api"}]), "https://h.test/s/index.php/api/bins"),
         (json!([{"url": ""}]), "https://h.test/bins"),
         (json!([]), "https://h.test/bins"),
     ];
@@ -90,4 +94,14 @@ fn base_url_replaces_every_server() {
         ["a", "a", "b"].map(|path| format!("https://proxy.test/p/{path}?tenant=1"))
     );
     assert_eq!(json!(api.summary.provider.hosts), json!(["https://proxy.test"]));
+}
+
+#[test]
+fn a_server_that_is_only_implied_by_the_documents_address_is_named_in_a_warning() {
+    let import = Import::from("https://files.test/api.json");
+    import.read(served_by(json!([]))).assert_warns("its own origin, https://files.test");
+    import
+        .read(json!({"swagger": "2.0", "paths": {"/bins": {"get": {}}}}))
+        .assert_warns("its own origin");
+    import.read(served_by(json!([{"url": "/"}]))).assert_clean();
 }

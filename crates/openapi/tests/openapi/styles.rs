@@ -186,3 +186,13 @@ fn a_pair_in_the_path_key_is_not_sent_twice() {
     assert_eq!(api.call(json!({})).target(), "/r?beta=true");
     assert_eq!(api.call(json!({"beta": false})).target(), "/r?beta=false");
 }
+
+#[test]
+fn a_list_of_objects_that_no_style_can_write_is_in_the_report() {
+    let schema = json!({"type": "array", "items": {"type": "object"}});
+    let api = get("/x", json!([{"name": "q", "in": "query", "schema": schema}]));
+    api.assert_warns("q is a list of objects");
+    assert_eq!(api.call(json!({"q": [{"a": 1}]})).target(), "/x?q=%7B%22a%22%3A1%7D");
+    let deep = json!([{"name": "q", "in": "query", "style": "deepObject", "schema": schema}]);
+    get("/x", deep).assert_clean();
+}

@@ -18,7 +18,7 @@ const KEYWORDS: &str = "__proto__ abstract any arguments as asserts async await 
     undefined unique unknown var void while with yield";
 
 /// The types of TypeScript's standard libraries, which a script cannot declare again.
-/// `tests/describe.test.ts` checks these two lists against the compiler.
+/// `tests/calls/describe.test.js` checks these two lists against the compiler.
 const GLOBALS: &str = include_str!("globals.txt");
 const GLOBAL_PREFIXES: [&str; 13] = [
     "CSS", "DOM", "EXT_", "GL", "GPU", "HTML", "IDB", "MIDI", "OES_", "RTC", "SVG", "WEBGL_",

@@ -103,7 +103,8 @@ impl<'a> Checker<'a> {
             return context.problem(Fault::Mismatch { expected, got: value });
         }
         if !types.is_empty() && !shape.admits(value, as_text) {
-            if as_text && types.has(Types::ARRAY) && !value.is_null() {
+            let takes_one = as_text || shape.any(|part| part.one_or_many);
+            if takes_one && types.has(Types::ARRAY) && !value.is_null() {
                 // One value is sent as a list of one would be.
                 return self.value(&item_schemas(&shape, 0), value, context.within(context.place));
             }
@@ -168,6 +169,11 @@ impl<'a> Checker<'a> {
                 break;
             }
             self.spend(shape.parts.len());
+            if shape.any(|part| part.exact) && !shape.declares(name) {
+                let path = Place::Field(context.place, name).to_string();
+                problems.push(Problem { path, fault: undeclared(name, shape) });
+                continue;
+            }
             // Many APIs clear a field with null, and few descriptions say so.
             if value.is_null() && !shape.any(|part| part.requires(name)) {
                 continue;
@@ -212,7 +218,14 @@ impl<'a> Checker<'a> {
                 self.shape(&schemas).is_none_or(|field| {
                     // A parameter's default is not sent, and its place in a path cannot be empty.
                     let is_parameter = field.any(|part| part.as_text);
-                    !is_parameter && field.any(|part| part.read_only || part.default.is_some())
+                    // A node that requires its parent could never be written out.
+                    let is_endless = field.any(|inner| {
+                        inner.requires(name)
+                            && shape.any(|own| ptr::eq(own.required, inner.required))
+                    });
+                    is_endless
+                        || !is_parameter
+                            && field.any(|part| part.read_only || part.default.is_some())
                 })
             };
             let path = Place::Field(context.place, name).to_string();
@@ -254,6 +267,17 @@ impl<'a> Checker<'a> {
         self.verdicts.insert(key, verdict.clone());
         verdict
     }
+}
+
+fn undeclared<'a>(name: &str, shape: &Shape<'a>) -> Fault<'a> {
+    let declared = || shape.properties().map(|(name, _)| name);
+    Fault::Misplaced(match problem::lookalike(name, declared()) {
+        Some(near) => format!("is not a field; did you mean `{near}`?"),
+        None => format!(
+            "is not a field; the fields are {}",
+            problem::listing(declared().cloned(), ", ")
+        ),
+    })
 }
 
 fn item_schemas<'a>(shape: &Shape<'a>, index: usize) -> Vec<&'a Value> {

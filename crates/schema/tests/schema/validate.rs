@@ -239,3 +239,32 @@ fn a_subtype_may_extend_the_union_that_lists_it() {
     assert_eq!(message(&input, json!({ "x": { "lives": 9 } }), &schemas), None);
     assert_eq!(message(&input, json!({ "x": {} }), &schemas).unwrap(), "`x.lives` is required.");
 }
+
+#[test]
+fn an_exact_object_refuses_fields_that_it_does_not_declare() {
+    let filter = json!({ "properties": { "colour": {}, "size": {} }, "x-exact": true });
+    assert_eq!(verdict(filter.clone(), json!({ "size": 1 })), None);
+    assert_eq!(
+        verdict(filter, json!({ "color": 1, "weight": null })).unwrap(),
+        "`x.color` is not a field; did you mean `colour`? \
+         `x.weight` is not a field; the fields are colour, size."
+    );
+}
+
+#[test]
+fn one_item_stands_for_a_list_only_where_the_server_says_so() {
+    let list =
+        |lenient| json!({ "type": "array", "items": { "enum": ["A"] }, "x-one-or-many": lenient });
+    assert_eq!(verdict(list(true), json!("A")), None);
+    assert!(verdict(list(true), json!("B")).is_some());
+    assert!(verdict(list(false), json!("A")).is_some());
+}
+
+#[test]
+fn a_field_that_would_require_itself_for_ever_may_be_left_out() {
+    let node = json!({ "properties": { "id": {}, "parent": reference("Node") }, "required": ["id", "parent"] });
+    let (input, schemas) =
+        (json!({ "properties": { "x": reference("Node") } }), json!({ "Node": node }));
+    assert_eq!(message(&input, json!({ "x": { "id": 1 } }), &schemas), None);
+    assert_eq!(message(&input, json!({ "x": {} }), &schemas).unwrap(), "`x.id` is required.");
+}
