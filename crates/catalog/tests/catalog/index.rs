@@ -17,7 +17,6 @@ fn an_index_of_the_first_format_is_still_read() {
 
 #[test]
 fn a_later_format_is_named_in_the_error() {
-    std::fs::write("/tmp/catalog/index-1.bin", index_bytes(&shop())).unwrap();
     let mut bytes = index_bytes(&shop());
     bytes[4] = 2;
     assert_eq!(Index::from_bytes(bytes).err(), Some(IndexError::UnknownFormat(2)));

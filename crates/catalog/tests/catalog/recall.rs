@@ -92,9 +92,16 @@ fn assert_recall(label: &str, views: &[AppView; 1], set: &Set, floor: Recall) {
 fn github_queries_meet_the_targets() {
     let path = "../../node_modules/@octokit/openapi/generated/api.github.com.json";
     let views = import("github", &std::fs::read_to_string(path).expect("run `npm ci` first"));
-    for part in ["tuning", "held-out"] {
+    for part in ["tuning", "held-out", "fresh"] {
         assert_recall(&format!("github, {part}"), &views, &own_set("github", part), TARGET);
     }
+    // Queries that share few words with their answers are this ranking's weak side.
+    assert_recall(
+        "github, fresh-reworded",
+        &views,
+        &own_set("github", "fresh-reworded"),
+        [0.4, 0.6],
+    );
     if let Some(set) = corpus_set("github") {
         assert_recall("github, corpus", &views, &set, TARGET);
     }
