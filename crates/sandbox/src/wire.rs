@@ -1,7 +1,7 @@
 //! Events and steps as bytes. An event is one line of JSON and then its text, untouched, so that
 //! a large result is neither escaped nor copied on its way in. A step is JSON.
 
-use std::fmt;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -70,11 +70,29 @@ impl<'a> Event<'a> {
 
 impl Step {
     pub fn encode(&self) -> Result<Vec<u8>, WireError> {
-        serde_json::to_vec(self).map_err(WireError::new)
+        // Measured first: a buffer that doubled would take a large file's size twice over.
+        let mut length = Length(0);
+        serde_json::to_writer(&mut length, self).map_err(WireError::new)?;
+        let mut bytes = Vec::with_capacity(length.0);
+        serde_json::to_writer(&mut bytes, self).map_err(WireError::new)?;
+        Ok(bytes)
     }
 
     pub fn decode(output: &[u8]) -> Result<Self, WireError> {
         serde_json::from_slice(output).map_err(WireError::new)
+    }
+}
+
+struct Length(usize);
+
+impl io::Write for Length {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

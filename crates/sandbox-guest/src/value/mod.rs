@@ -168,7 +168,8 @@ pub fn key_text(key: &PropertyKey) -> JsString {
 
 /// Writes a JSON string. Half a surrogate pair, which many readers refuse, becomes U+FFFD.
 fn quote(text: &JsString, out: &mut String) {
-    out.reserve(text.len() + 64);
+    // With room for the fields that follow a file's data, which would otherwise double the buffer.
+    out.reserve(text.len() + text.len() / 128 + 64);
     out.push('"');
     let text = text.as_str();
     let plain = |byte: &u8| matches!(byte, b' ' | b'!' | b'#'..=b'[' | b']'..=b'~');
