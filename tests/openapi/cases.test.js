@@ -171,7 +171,7 @@ test("schemas that recur, and double at each step, are described once each", asy
     { components: { schemas } },
   );
   const described = await edge.run(`return tools.describe.tool({ path: "${app.slug}.t.it" })`);
-  expect(Object.keys(described.typeScriptDefinitions).sort()).toEqual(names.toSorted());
+  expect(Object.keys(described.typeScriptDefinitions).sort()).toEqual([...names, "ToolError", "ToolHttpMeta"].sort());
   expect((await send({ body: { a: { b: {} } } })).text).toBe('{"a":{"b":{}}}');
 });
 

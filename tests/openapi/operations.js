@@ -6,6 +6,7 @@ import swagger from "swagger2openapi";
 import { parse } from "yaml";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+const FORM = "application/x-www-form-urlencoded";
 const SUBSCHEMAS = ["items", "additionalProperties", "not", "propertyNames"];
 const BRANCHES = ["allOf", "anyOf", "oneOf"];
 const CONSTRAINTS = `type enum const required format pattern minimum maximum multipleOf minLength
@@ -18,11 +19,13 @@ export async function readOperations(text) {
     : parse(text, { uniqueKeys: false });
   const spans = document.discoveryVersion ? flattenDiscovery(document) : new Map();
   if (document.discoveryVersion) document = discovery.convert(document);
-  if (document.swagger) {
+  const isSwagger = Boolean(document.swagger);
+  if (isSwagger) {
+    Object.values(document.paths).forEach(lowerParameters);
     const options = { patch: true, warnOnly: true, direct: true, anchors: true };
     document = await swagger.convertObj(document, options);
   }
-  const reader = new Reader(document);
+  const reader = new Reader(document, isSwagger);
   const operations = Object.entries(document.paths ?? {}).flatMap(([route, entry]) => {
     const item = reader.follow(entry);
     return METHODS.filter((method) => item[method]).map((method) => {
@@ -65,12 +68,22 @@ function flattenDiscovery(resource, spans = new Map()) {
   return spans;
 }
 
+/** The converter loses a body that is declared on the path item. */
+function lowerParameters(item) {
+  const bodies = (item.parameters ?? []).filter((parameter) => parameter.in === "body");
+  item.parameters &&= item.parameters.filter((parameter) => !bodies.includes(parameter));
+  for (const method of METHODS.filter((method) => item[method])) {
+    item[method].parameters = [...bodies, ...(item[method].parameters ?? [])];
+  }
+}
+
 class Reader {
   schemas = {};
   #names = new Map();
 
-  constructor(document) {
+  constructor(document, isSwagger) {
     this.document = document;
+    this.isSwagger = isSwagger;
   }
 
   follow(node) {
@@ -86,14 +99,16 @@ class Reader {
         name: p.name,
         in: p.in,
         required: p.in === "path" || String(p.required) === "true",
-        style: p.style,
-        explode: p.explode,
+        style: p.style ?? usualStyle(p),
+        explode: String(p.explode ?? (p.style ?? usualStyle(p)) === "form") === "true",
         allowReserved: p.allowReserved,
         ...(p.content ? { content: this.#content(p.content) } : { schema: this.#schema(p.schema) }),
       }),
     );
     const { required, content } = this.follow(operation.requestBody);
     const requestBody = content && { required: required === true, content: this.#content(content) };
+    // The converter overlooks a form's required fields, but for the first.
+    if (this.isSwagger && requestBody?.content[FORM]?.schema.required?.length) requestBody.required = true;
     return { parameters, requestBody };
   }
 
@@ -133,7 +148,20 @@ class Reader {
       : undefined;
     if (source.exclusiveMinimum) schema.minimum = (source.minimum ?? source.exclusiveMinimum) + 1;
     if (source.exclusiveMaximum) schema.maximum = (source.maximum ?? source.exclusiveMaximum) - 1;
-    return JSON.parse(JSON.stringify(schema));
+    return JSON.parse(JSON.stringify(this.#satisfiable(schema, source)));
+  }
+
+  /** Mends the vendors' mistakes that would leave a schema with no valid value. */
+  #satisfiable(schema, source) {
+    for (const key of ["minimum", "maximum"]) schema[key] &&= Number(schema[key]);
+    if (schema.type === "string") schema.enum &&= schema.enum.map((value) => (value === null ? null : String(value)));
+    if (schema.enum?.length === 0) delete schema.enum;
+    if (schema.additionalProperties === false) {
+      const undeclared = schema.required?.some((name) => !schema.properties?.[name]);
+      if (schema.anyOf || undeclared) delete schema.additionalProperties;
+    }
+    schema.required &&= schema.required.filter((name) => this.follow(source.properties?.[name]) !== source);
+    return schema;
   }
 
   #reference(reference) {
@@ -144,6 +172,10 @@ class Reader {
     }
     return { $ref: `#/components/schemas/${this.#names.get(reference)}` };
   }
+}
+
+function usualStyle(parameter) {
+  return ["query", "cookie"].includes(parameter.in) ? "form" : "simple";
 }
 
 function mapValues(object, change) {

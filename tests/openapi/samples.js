@@ -12,6 +12,7 @@ const FILE = {
   data: "AP8Q",
   byteLength: 3,
 };
+const JSON_FILE = { _tag: "ToolFile", mimeType: "application/json", data: btoa("{}") };
 const FORMATS = {
   date: "2024-02-29",
   "date-time": "2024-02-29T12:00:00Z",
@@ -26,7 +27,7 @@ const FORMATS = {
   uuid: "123e4567-e89b-42d3-a456-426614174000",
   byte: "AP8Q",
 };
-const GROUPS = { path: "$path", query: "$query", header: "$headers", cookie: "$cookies" };
+export const GROUPS = { path: "$path", query: "$query", header: "$headers", cookie: "$cookies" };
 
 /** With `full`, optional parameters and properties are given too. */
 export function sampleArguments({ parameters, requestBody, resource }, schemas, full) {
@@ -43,9 +44,10 @@ export function sampleArguments({ parameters, requestBody, resource }, schemas, 
   if (requestBody && (requestBody.required || full)) {
     const offers = Object.entries(requestBody.content);
     const usual = ["application/json", "merge-patch", "+json", "urlencoded", "multipart", "*/*"];
-    const [, media] =
+    const [type, media] =
       usual.map((part) => offers.find(([name]) => name.includes(part))).find(Boolean) ?? [];
     args.$body = media ? sampler.value(media.schema, depth, 'é &+="') : FILE;
+    if (args.$body === FILE && type?.endsWith("json")) args.$body = JSON_FILE;
   }
   return args;
 }
@@ -57,7 +59,7 @@ class Sampler {
 
   value(source, depth, text) {
     const schema = this.#flatten(source, depth);
-    if ("const" in schema) return schema.const;
+    if ("const" in schema && !schema.enum) return schema.const;
     const type =
       [schema.type].flat().find((name) => name !== "null") ??
       (schema.properties ? "object" : schema.items && "array");
@@ -96,7 +98,7 @@ class Sampler {
   }
 
   #object(
-    { properties = {}, required = [], additionalProperties, minProperties, maxProperties },
+    { properties = {}, required = [], additionalProperties, minProperties, maxProperties, not },
     depth,
     text,
   ) {
@@ -104,7 +106,8 @@ class Sampler {
       0,
       depth < OPTIONAL_DEPTH ? undefined : (minProperties ?? 0),
     );
-    const names = [...new Set([...required, ...optional])].slice(0, maxProperties);
+    const allowed = optional.filter((name) => name !== not?.required?.at(-1));
+    const names = [...new Set([...required, ...allowed])].slice(0, maxProperties);
     if (
       names.length === 0 &&
       additionalProperties !== false &&
@@ -147,7 +150,7 @@ function string({ format, pattern, minLength = 0, maxLength = Infinity }, text) 
   if (!pattern) return text.padEnd(minLength, "a").slice(0, maxLength);
   const generator = new RandExp(pattern);
   generator.defaultRange.subtract(32, 47);
-  let seed = 1;
+  let seed = text.charCodeAt(0);
   generator.randInt = (from, to) => from + ((seed = (seed * 48271) % 2147483647) % (to - from + 1));
   for (let attempt = 0; attempt < 200; attempt++) {
     generator.max = Math.max(minLength, 4);

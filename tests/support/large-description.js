@@ -114,3 +114,23 @@ export function largeDescription(operations = 16000) {
     },
   });
 }
+
+/**
+ * Block-style YAML. A YAML library takes most of a minute over a description of this size.
+ * @param {unknown} value
+ * @returns {string}
+ */
+export function asYaml(value, indent = "") {
+  if (typeof value !== "object" || Object.keys(value ?? {}).length === 0) return ` ${scalar(value)}`;
+  const members = Object.entries(value ?? {}).map(([key, member]) => {
+    const head = Array.isArray(value) ? "-" : `${scalar(key)}:`;
+    return `\n${indent}${head}${asYaml(member, `${indent}  `)}`;
+  });
+  return members.join("");
+}
+
+/** @param {unknown} value */
+function scalar(value) {
+  const isPlain = typeof value === "string" && /^[a-z][\w .]*$/i.test(value);
+  return isPlain ? value : JSON.stringify(value);
+}
