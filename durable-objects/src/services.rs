@@ -38,6 +38,7 @@ pub(crate) struct Isolate {
     pub payload_keys: Rc<Keyring>,
     admin_key: Option<String>,
     owner_link: Option<String>,
+    audit_retention: Option<Millis>,
     allow_private: bool,
     connections: usize,
     pub upstream_timeout: Millis,
@@ -74,6 +75,7 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         credential_keys: isolate.credential_keys.clone(),
         admin_key: isolate.admin_key.as_deref().map(Into::into),
         owner_link: isolate.owner_link.clone(),
+        audit_retention: isolate.audit_retention,
         clock,
         random: Rc::new(SystemRandom),
         signatures: Rc::new(WebCrypto),
@@ -122,6 +124,9 @@ impl Isolate {
             payload_keys: keys("PAYLOAD_KEYS")?,
             admin_key: text("EXECUTOR_ADMIN_KEY"),
             owner_link: text("OWNER_SIGN_IN_LINK"),
+            audit_retention: Some(millis("AUDIT_RETENTION_DAYS", limits::AUDIT_RETENTION_DAYS))
+                .filter(|days| *days > 0)
+                .map(|days| days.saturating_mul(limits::DAY)),
             allow_private: text("ALLOW_PRIVATE_NETWORKS").as_deref() == Some("true"),
             connections: text("UPSTREAM_CONNECTIONS")
                 .and_then(|it| it.parse().ok())

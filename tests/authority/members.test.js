@@ -61,7 +61,10 @@ test("deleting an app of one's own lifts nothing that others have imposed on its
   const blocks = await edge.api.post("/policies", rule);
   await edge.api.post("/policies", { pattern: "crm.a.b", action: "allow" });
   const bobs = await bob.post("/policies", { ...rule, scope: "user" });
-  const left = async () => (await bob.get("/policies")).items.filter((it) => it.pattern.startsWith("crm.")).map(({ id }) => id);
+  const left = async () =>
+    (await bob.get("/policies")).items
+      .filter((it) => it.pattern.startsWith("crm."))
+      .map(({ id }) => id);
   const source = { text: JSON.stringify(describeApi("http://127.0.0.1", {})) };
   const app = { slug: "crm", scope: "user", source };
   await ann.post("/apps", app);

@@ -61,10 +61,17 @@ describe("conditions", () => {
     const { id } = await rule("mail.send", "block", { condition: "true" });
     const data = btoa(JSON.stringify({ ...outside, name: "forbidden" }));
     const file = { _tag: "ToolFile", name: "harmless", mimeType: "application/json", data };
-    for (const condition of [OUTSIDE, `has(args.body.to) && ${OUTSIDE}`, 'args.body.name == "forbidden"']) {
+    for (const condition of [
+      OUTSIDE,
+      `has(args.body.to) && ${OUTSIDE}`,
+      'args.body.name == "forbidden"',
+    ]) {
       await edge.api.patch(`/policies/${id}`, { condition });
       expect(await edge.run(send({ ...file, ...inside }))).toMatchObject({ ok: false });
-      const explained = await edge.api.post("/policy-explanation", { address: `${slug}.mail.send`, args: { body: file } });
+      const explained = await edge.api.post("/policy-explanation", {
+        address: `${slug}.mail.send`,
+        args: { body: file },
+      });
       expect(explained).toMatchObject({ action: "block", basis: "condition_failed" });
     }
     expect(upstream.requests).toEqual([]);
@@ -72,12 +79,15 @@ describe("conditions", () => {
 
   test("a tool that takes only a file can have a condition on the file", async () => {
     const upstream = await startUpstream();
-    const requestBody = { content: { "image/png": { schema: { type: "string", format: "binary" } } } };
+    const requestBody = {
+      content: { "image/png": { schema: { type: "string", format: "binary" } } },
+    };
     const paths = { "/logo": { put: { tags: ["logo"], operationId: "set", requestBody } } };
     const { slug } = await edge.addApp(describeApi(upstream.url, paths), { allow: true });
     const condition = '!args.body.name.endsWith(".png")';
     await edge.api.post("/policies", { pattern: `${slug}.*`, action: "block", condition });
-    const set = (name) => `tools.${slug}.logo.set({ body: { _tag: "ToolFile", name: "${name}", data: "AA==" } })`;
+    const set = (name) =>
+      `tools.${slug}.logo.set({ body: { _tag: "ToolFile", name: "${name}", data: "AA==" } })`;
     expect(await edge.run(`return [await ${set("a.png")}, await ${set("a.exe")}]`)).toMatchObject([
       { ok: true },
       { error: { code: "tool_blocked" } },
@@ -160,7 +170,8 @@ describe("conditions", () => {
     const args = { body: { to: ["Ann@Example.com"], subject: "Q3 ✓", priority: 3, cost: 2.5 } };
     Object.assign(args.body, { text: '{"cc":1}', file: { _tag: "ToolFile", data: "" } });
     const expected = {
-      'args.body.file.data == "" && !has(args.body.file.name) && args.?body.?to[?0].hasValue()': "rule",
+      'args.body.file.data == "" && !has(args.body.file.name) && args.?body.?to[?0].hasValue()':
+        "rule",
       "args.?none.?cc.hasValue() || args.body.to[?5].hasValue()": "default",
       "has(args.body.file.cc)": "condition_failed",
       '"cc" in args.body.file': "condition_failed",

@@ -171,7 +171,9 @@ test("schemas that recur, and double at each step, are described once each", asy
     { components: { schemas } },
   );
   const described = await edge.run(`return tools.describe.tool({ path: "${app.slug}.t.it" })`);
-  expect(Object.keys(described.typeScriptDefinitions).sort()).toEqual([...names, "ToolError", "ToolHttpMeta"].sort());
+  expect(Object.keys(described.typeScriptDefinitions).sort()).toEqual(
+    [...names, "ToolError", "ToolHttpMeta"].sort(),
+  );
   expect((await send({ body: { a: { b: {} } } })).text).toBe('{"a":{"b":{}}}');
 });
 

@@ -17,7 +17,13 @@ const NOT_ARGUMENTS = ["authorization", "content-length", "content-type", "accep
  * the operations whose calls failed and that the report lists, and every other failure.
  */
 export async function exercise(edge, text, credentials = []) {
-  let c0=process.cpuUsage();const T=[];const lap=(n)=>{const u=process.cpuUsage(c0);c0=process.cpuUsage();T.push(n+" "+((u.user+u.system)/1e6).toFixed(1))};//DBG
+  let c0 = process.cpuUsage();
+  const T = [];
+  const lap = (n) => {
+    const u = process.cpuUsage(c0);
+    c0 = process.cpuUsage();
+    T.push(n + " " + ((u.user + u.system) / 1e6).toFixed(1));
+  }; //DBG
   const upstream = await startUpstream(() =>
     json({}, 200, { "x-index": upstream.requests.length - 1 }),
   );
@@ -30,12 +36,17 @@ export async function exercise(edge, text, credentials = []) {
     leaveOutCredentials(operation, credentials);
     operation.samples = [false, true].map((full) => sampleArguments(operation, schemas, full));
   }
-  lap("read");//DBG
+  lap("read"); //DBG
   const judge = await startValidator(operations, schemas);
 
   const calls = operations.flatMap((operation, index) => {
     const distinct = new Set(operation.samples.map((args) => JSON.stringify(args)));
-    return [...distinct].map((args) => ({ operation, index, args, path: paths.get(operation.name) }));
+    return [...distinct].map((args) => ({
+      operation,
+      index,
+      args,
+      path: paths.get(operation.name),
+    }));
   });
   const warned = new Set(app.report.warnings.map(({ operation }) => operation));
   const outcome = {
@@ -51,15 +62,28 @@ export async function exercise(edge, text, credentials = []) {
     for (const [position, { operation, index, args }] of batch.entries()) {
       const request = upstream.requests[answers[position]];
       const problem = request
-        ? (await judge(index, request)) || missingParameter(operation, JSON.parse(args), request) || changedBody(request, JSON.parse(args))
+        ? (await judge(index, request)) ||
+          missingParameter(operation, JSON.parse(args), request) ||
+          changedBody(request, JSON.parse(args))
         : answers[position][0];
       if (problem && warned.has(operation.name)) outcome.degraded.add(operation.name);
       else if (problem) outcome.failures.push(`${operation.name}: ${problem.slice(0, 300)}`);
     }
   }
-  lap("judge");//DBG
+  lap("judge"); //DBG
   outcome.failures.push(...(await describeFaults(edge, [...paths.values()])));
-  lap("tsc");(await import("node:fs")).appendFileSync("../scratch/ex.log",JSON.stringify([app.title,outcome.tools,T.join(" "),[...outcome.degraded],outcome.failures,app.report.warnings])+"\n");//DBG
+  lap("tsc");
+  (await import("node:fs")).appendFileSync(
+    "../scratch/ex.log",
+    JSON.stringify([
+      app.title,
+      outcome.tools,
+      T.join(" "),
+      [...outcome.degraded],
+      outcome.failures,
+      app.report.warnings,
+    ]) + "\n",
+  ); //DBG
   return outcome;
 }
 
@@ -79,7 +103,8 @@ function leaveOutCredentials(operation, credentials) {
   });
   for (const { schema } of Object.values(operation.requestBody?.content ?? {})) {
     const fields = Object.keys(schema.properties ?? {});
-    if (fields.length > 0 && fields.every((name) => credentials.includes(name))) delete operation.requestBody;
+    if (fields.length > 0 && fields.every((name) => credentials.includes(name)))
+      delete operation.requestBody;
     for (const name of credentials) delete schema.properties?.[name];
     schema.required &&= schema.required.filter((name) => !credentials.includes(name));
   }

@@ -4,10 +4,19 @@
 import { parseTemplate } from "url-template";
 import { GROUPS } from "./samples.js";
 
-const OPERATORS = { simple: "", label: ".", matrix: ";", form: "?", spaceDelimited: "?", pipeDelimited: "?" };
+const OPERATORS = {
+  simple: "",
+  label: ".",
+  matrix: ";",
+  form: "?",
+  spaceDelimited: "?",
+  pipeDelimited: "?",
+};
 const DELIMITERS = { spaceDelimited: "%20", pipeDelimited: "%7C" };
 
-const isFlat = (value) => typeof value !== "object" || Object.values(value ?? [null]).every((item) => typeof item !== "object");
+const isFlat = (value) =>
+  typeof value !== "object" ||
+  Object.values(value ?? [null]).every((item) => typeof item !== "object");
 
 /** What the request must hold of this parameter. */
 function expand({ name, in: place, style, explode }, value) {
@@ -28,7 +37,8 @@ export function missingParameter({ parameters }, args, { url, headers }) {
   for (const parameter of parameters) {
     const { name, in: place, style, content, allowReserved } = parameter;
     const value = args[GROUPS[place]]?.[name];
-    if (value === undefined || !isFlat(value) || !(style in OPERATORS) || content || allowReserved) continue;
+    if (value === undefined || !isFlat(value) || !(style in OPERATORS) || content || allowReserved)
+      continue;
     const sent = { header: headers[name.toLowerCase()], cookie: headers.cookie }[place] ?? url;
     const expected = expand(parameter, value);
     if (!sent.includes(expected)) return `${name} is not sent as ${expected}: ${sent}`;

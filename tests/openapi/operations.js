@@ -108,7 +108,8 @@ class Reader {
     const { required, content } = this.follow(operation.requestBody);
     const requestBody = content && { required: required === true, content: this.#content(content) };
     // The converter overlooks a form's required fields, but for the first.
-    if (this.isSwagger && requestBody?.content[FORM]?.schema.required?.length) requestBody.required = true;
+    if (this.isSwagger && requestBody?.content[FORM]?.schema.required?.length)
+      requestBody.required = true;
     return { parameters, requestBody };
   }
 
@@ -154,13 +155,16 @@ class Reader {
   /** Mends the vendors' mistakes that would leave a schema with no valid value. */
   #satisfiable(schema, source) {
     for (const key of ["minimum", "maximum"]) schema[key] &&= Number(schema[key]);
-    if (schema.type === "string") schema.enum &&= schema.enum.map((value) => (value === null ? null : String(value)));
+    if (schema.type === "string")
+      schema.enum &&= schema.enum.map((value) => (value === null ? null : String(value)));
     if (schema.enum?.length === 0) delete schema.enum;
     if (schema.additionalProperties === false) {
       const undeclared = schema.required?.some((name) => !schema.properties?.[name]);
       if (schema.anyOf || undeclared) delete schema.additionalProperties;
     }
-    schema.required &&= schema.required.filter((name) => this.follow(source.properties?.[name]) !== source);
+    schema.required &&= schema.required.filter(
+      (name) => this.follow(source.properties?.[name]) !== source,
+    );
     return schema;
   }
 

@@ -52,15 +52,17 @@ function validator(operations, start, schemas) {
     ]);
   const info = { title: "", version: "" };
   const apiSpec = { openapi: "3.0.3", info, paths: Object.fromEntries(paths) };
-  return express().set("query parser", "extended").use(
-    middleware({
-      apiSpec: JSON.parse(JSON.stringify(apiSpec)),
-      validateApiSpec: false,
-      validateSecurity: false,
-      validateFormats: false,
-      validateRequests: { coerceTypes: "array" },
-    }),
-  );
+  return express()
+    .set("query parser", "extended")
+    .use(
+      middleware({
+        apiSpec: JSON.parse(JSON.stringify(apiSpec)),
+        validateApiSpec: false,
+        validateSecurity: false,
+        validateFormats: false,
+        validateRequests: { coerceTypes: "array" },
+      }),
+    );
 }
 
 function narrowOperation({ route, parameters, requestBody, samples }, schemas) {
@@ -71,7 +73,8 @@ function narrowOperation({ route, parameters, requestBody, samples }, schemas) {
   };
   const given = (parameter) => (args) => args[GROUPS[parameter.in]]?.[parameter.name];
   const narrowed = parameters.map((parameter) => holder(parameter, given(parameter)));
-  const isOpaque = (parameter) => samples.some((args) => !canParse(parameter, given(parameter)(args)));
+  const isOpaque = (parameter) =>
+    samples.some((args) => !canParse(parameter, given(parameter)(args)));
   const body = requestBody && holder(requestBody, (args) => args.$body);
   Object.values(body?.content ?? {}).forEach((media) => adaptForm(media, samples));
   return {
@@ -101,7 +104,9 @@ function canParse({ in: place, style, explode, schema, content }, value) {
 /** It parses a form's field as JSON only by its `type`, and never by its style. */
 function adaptForm({ schema, encoding = {} }, samples) {
   for (const [name, field] of Object.entries(schema.properties ?? {})) {
-    const isObject = samples.some(({ $body }) => $body?.[name]?.constructor === Object && !$body[name]._tag);
+    const isObject = samples.some(
+      ({ $body }) => $body?.[name]?.constructor === Object && !$body[name]._tag,
+    );
     const { style = "deepObject" } = encoding[name] ?? {};
     if (isObject && field.allOf) field.type ??= "object";
     if (isObject && style !== "deepObject") schema.properties[name] = {};
@@ -126,7 +131,8 @@ function narrow(schema, values, schemas, entered = []) {
   const members = (value) => (typeof value === "object" ? Object.values(value ?? {}) : []);
   for (const key of ["allOf", "anyOf"]) narrowed[key] &&= schema[key].map(same);
   for (const key of ["not", "propertyNames"]) narrowed[key] &&= same(schema[key]);
-  for (const key of ["items", "additionalProperties"]) narrowed[key] &&= below(schema[key], members);
+  for (const key of ["items", "additionalProperties"])
+    narrowed[key] &&= below(schema[key], members);
   narrowed.properties &&= Object.fromEntries(
     Object.entries(schema.properties)
       .filter(([name]) => given.some((value) => value?.[name] !== undefined))

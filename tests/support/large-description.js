@@ -121,7 +121,8 @@ export function largeDescription(operations = 16000) {
  * @returns {string}
  */
 export function asYaml(value, indent = "") {
-  if (typeof value !== "object" || Object.keys(value ?? {}).length === 0) return ` ${scalar(value)}`;
+  if (typeof value !== "object" || Object.keys(value ?? {}).length === 0)
+    return ` ${scalar(value)}`;
   const members = Object.entries(value ?? {}).map(([key, member]) => {
     const head = Array.isArray(value) ? "-" : `${scalar(key)}:`;
     return `\n${indent}${head}${asYaml(member, `${indent}  `)}`;

@@ -79,7 +79,9 @@ impl Walk<'_> {
             call.func_name = strict.to_owned();
         }
         call.args.iter_mut().try_for_each(|argument| self.visit(argument))?;
-        if let (INDEX | OPT_INDEX | OPT_SELECT, [value, key]) = (call.func_name.as_str(), call.args.as_mut_slice()) {
+        if let (INDEX | OPT_INDEX | OPT_SELECT, [value, key]) =
+            (call.func_name.as_str(), call.args.as_mut_slice())
+        {
             guard(value, key.clone());
         }
         Ok(())

@@ -42,6 +42,7 @@ use std::rc::Rc;
 use edge_budget::Budget;
 use edge_catalog::Library;
 use edge_egress::Egress;
+use edge_model::Millis;
 use edge_policy::Conditions;
 use edge_ports::{Clock, Feeds, Guests, Oversight, Random, Sessions, Signatures, Versions};
 use edge_store::Store;
@@ -82,6 +83,8 @@ pub struct Control {
     pub admin_key: Option<SecretString>,
     /// `OWNER_SIGN_IN_LINK`.
     pub owner_link: Option<String>,
+    /// How long audit events are kept. `None` is for ever.
+    pub audit_retention: Option<Millis>,
     pub clock: Rc<dyn Clock>,
     pub random: Rc<dyn Random>,
     pub signatures: Rc<dyn Signatures>,

@@ -109,15 +109,16 @@ impl<'a> Visitor<'a> {
 
 #[cfg(test)]
 mod tests {
-    use http::{HeaderMap, HeaderName};
+    use http::{HeaderMap, HeaderName, HeaderValue};
 
     use super::{Cookie, Visitor};
 
     const ORIGIN: &str = "https://edge.test";
 
     fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
-        let pair =
-            |(name, value): &(_, &str)| (HeaderName::from_static(name), value.parse().unwrap());
+        let pair = |(name, value): &(&'static str, &str)| {
+            (HeaderName::from_static(name), HeaderValue::from_bytes(value.as_bytes()).unwrap())
+        };
         pairs.iter().map(pair).collect()
     }
 

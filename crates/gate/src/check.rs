@@ -164,7 +164,7 @@ impl Gate {
             return Err(blocked_by(address, ruling).into());
         }
         // A call counts once, when it is made, so one that has been approved is never turned away.
-        if work.earlier.is_none()
+        if !work.is_counted
             && let Some(refusal) = self.control.count_call(config, reach.caller).await?
         {
             *ruling = Ruling::new(Action::Block, Basis::RateLimit);

@@ -83,13 +83,15 @@ impl Call {
 }
 
 /// A call for the host to take through the gate.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Work {
     pub id: u32,
     pub path: String,
     pub args: Rc<RawValue>,
     /// Set when the call has been through the gate before. It may go nowhere else now.
     pub earlier: Option<Target>,
+    /// It has been counted against its rate limit.
+    pub is_counted: bool,
     pub approved: Approved,
     /// The continuation of an upstream's question, and the answer to it.
     pub answer: Option<(Value, Answer)>,

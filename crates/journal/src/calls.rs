@@ -25,6 +25,7 @@ impl Run {
                     path: call.path.clone(),
                     args: call.args.clone()?,
                     earlier: call.target.clone(),
+                    is_counted: call.target.is_some(),
                     approved: match call.accepted_by_person {
                         None => Approved::No,
                         Some(false) => Approved::ByAgent,

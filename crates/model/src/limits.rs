@@ -3,7 +3,7 @@
 use crate::Millis;
 
 pub const MIB: usize = 1024 * 1024;
-const DAY: Millis = 24 * 60 * 60 * 1000;
+pub const DAY: Millis = 24 * 60 * 60 * 1000;
 
 pub const PROGRAM_BYTES: usize = 256 * 1024;
 pub const PROGRAM_MEMORY: usize = 64 * MIB;
@@ -26,6 +26,7 @@ pub const UPSTREAM_BYTES: usize = 10 * MIB;
 pub const APPROVAL_LIFETIME: Millis = 7 * DAY;
 pub const DESCRIPTION_BYTES: usize = 48 * MIB;
 pub const RUN_RETENTION: Millis = 30 * DAY;
+pub const AUDIT_RETENTION_DAYS: Millis = 400;
 pub const PAGE_ITEMS: usize = 1_000;
 /// Of one call's arguments.
 pub const ARGUMENT_BYTES: usize = 16 * MIB;

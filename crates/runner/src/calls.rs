@@ -121,6 +121,10 @@ impl Session {
         }
         match (confirmation.await?, first) {
             (Some(caller), Some((before, verdict))) if caller == before => Ok(verdict),
+            (Some(caller), Some((_, Verdict::Hold { .. } | Verdict::Send { .. }))) => {
+                let work = Work { is_counted: true, ..work.clone() };
+                self.host.gate.check(&caller, read_only, &work).await
+            }
             (Some(caller), _) => self.host.gate.check(&caller, read_only, work).await,
             (None, first) => {
                 let message = "The credential that started this run has been revoked.";

@@ -84,7 +84,11 @@ impl Store {
     }
 
     /// Some of the workspaces that have events from before this time.
-    pub async fn audited_before(&self, before: Millis, limit: usize) -> Result<Vec<WorkspaceId>, Fault> {
+    pub async fn audited_before(
+        &self,
+        before: Millis,
+        limit: usize,
+    ) -> Result<Vec<WorkspaceId>, Fault> {
         let query = format!(
             "SELECT w.id FROM workspaces w WHERE EXISTS (SELECT 1 FROM audit a \
              WHERE a.workspace_id = w.id AND a.created_at < ?1) LIMIT {limit}"

@@ -17,7 +17,7 @@ use edge_model::{
     AccountId, App, Config, Millis, OAuth, Page, Placement, Provider, ProviderId, Scope,
     SourceKind, VersionId,
 };
-use edge_policy::Pattern;
+
 use edge_store::{AppRecord, Change, Leftover};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,7 +26,7 @@ use crate::access::Request;
 use crate::error::Result;
 use crate::input::{BySlug, List, page};
 use crate::operation::{DONE, Done};
-use crate::{ApiError, accounts};
+use crate::{ApiError, accounts, policies};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -153,9 +153,7 @@ pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
     let plan = async |config: &Config| {
         let app = request.managed_app(config, &input.slug)?;
         let rules = (config.policies.iter())
-            .filter(|rule| {
-                Pattern::parse(&rule.pattern).is_ok_and(|it| it.app() == Some(&app.slug))
-            })
+            .filter(|rule| policies::goes_with(rule, app, request.caller))
             .map(|rule| Change::DeletePolicy(rule.id.clone()));
         Ok((rules.chain([Change::DeleteApp(app.id.clone())]).collect(), app.id.clone()))
     };

@@ -4,8 +4,8 @@ pub mod changes;
 mod csv;
 pub mod export;
 pub mod list;
-mod retention;
 mod people;
+mod retention;
 
 use edge_model::WorkspaceId;
 use edge_model::audit::{AuditEvent, AuditKind, AuditRecord};

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use edge_model::limits::PAGE_ITEMS;
 use edge_model::{Caller, Config, MemberId, Page, Role, Scope};
-use edge_policy::Pattern;
+
 use edge_ports::SessionError;
 use edge_store::people::{Member, PeopleChange};
 use edge_store::{Change, RunFilter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::ApiError;
 use crate::access::Request;
 use crate::error::Result;
 use crate::input::{ById, List, page};
 use crate::operation::{DONE, Done};
+use crate::{ApiError, policies};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,7 +53,7 @@ pub async fn remove(request: &Request<'_>, input: ById) -> Result<Done> {
         if member.id != request.caller.member {
             changes.push(PeopleChange::EndBrowserSessions(member.user).into());
         }
-        changes.extend(belongings(config, &member.id));
+        changes.extend(belongings(config, &member.id, request.caller));
         Ok((changes, member.id))
     };
     let member = request.commit(plan).await?;
@@ -76,14 +76,12 @@ fn last_owner() -> ApiError {
 }
 
 /// Deletes what has the scope `user`. Nobody else can see it, so nobody could delete it later.
-fn belongings(config: &Config, member: &MemberId) -> Vec<Change> {
+fn belongings(config: &Config, member: &MemberId, by: &Caller) -> Vec<Change> {
     let is_theirs = |scope, owner: &MemberId| scope == Scope::User && owner == member;
     let apps = Vec::from_iter(config.apps.values().filter(|app| is_theirs(app.scope, &app.owner)));
-    let names_one = |pattern| {
-        Pattern::parse(pattern).is_ok_and(|it| apps.iter().any(|app| it.app() == Some(&app.slug)))
-    };
+    let goes_with_one = |rule| apps.iter().any(|app| policies::goes_with(rule, app, by));
     let rules = (config.policies.iter())
-        .filter(|rule| is_theirs(rule.scope, &rule.owner) || names_one(&rule.pattern))
+        .filter(|rule| is_theirs(rule.scope, &rule.owner) || goes_with_one(rule))
         .map(|rule| Change::DeletePolicy(rule.id.clone()));
     let accounts = (config.accounts.values())
         .filter(|account| is_theirs(account.scope, &account.owner))
