@@ -131,13 +131,13 @@ async function cargoTool({ crate, program, version, flags }) {
     if (existsSync(path)) return;
     console.error(`Installing ${program} ${version} in ${prefix}. This takes a few minutes, once.`);
     const args = ["install", `${crate}@${version}`, "--bin", program, "--root", prefix, ...flags];
-    await run("cargo", args, {
-      env: {
-        CARGO_TARGET_DIR: undefined,
-        CARGO_INCREMENTAL: "0",
-        CARGO_PROFILE_RELEASE_OPT_LEVEL: "1",
-      },
-    });
+    const env = {
+      CARGO_TARGET_DIR: undefined,
+      CARGO_INCREMENTAL: "0",
+      CARGO_PROFILE_RELEASE_OPT_LEVEL: "1",
+    };
+    // The newest dependencies may need a newer Rust, and the locked ones may have been withdrawn.
+    await run("cargo", [...args, "--locked"], { env }).catch(() => run("cargo", args, { env }));
   });
   return path;
 }
