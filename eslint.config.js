@@ -27,11 +27,14 @@ export default defineConfig(
   // These hand functions to the browser.
   { files: ["tests/web/**"], languageOptions: { globals: globals.browser } },
   {
-    files: ["web/**/*.{ts,tsx}"],
+    files: ["{web,sdk,examples}/**/*.{ts,tsx}"],
     extends: [typescript.configs.strict],
     plugins: { "react-hooks": { rules: reactHooks.rules } },
     rules: {
-      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+      "@typescript-eslint/no-unused-vars": [
+        "error",
+        { ignoreRestSiblings: true, argsIgnorePattern: "^_" },
+      ],
       "react-hooks/rules-of-hooks": "error",
       "react-hooks/exhaustive-deps": "error",
       "no-restricted-syntax": [

@@ -381,3 +381,17 @@ CREATE TABLE account_flows (
   expires_at BIGINT NOT NULL
 );
 CREATE INDEX account_flows_by_expiry ON account_flows (expires_at);
+
+-- Pages of JSX that members and their agents have saved.
+CREATE TABLE artifacts (
+  id TEXT PRIMARY KEY,
+  workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+  member_id TEXT NOT NULL REFERENCES members (id),
+  title TEXT NOT NULL,
+  description TEXT NOT NULL,
+  toolkits TEXT NOT NULL,
+  sealed TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  updated_at BIGINT NOT NULL
+);
+CREATE INDEX artifacts_by_member ON artifacts (member_id, updated_at);

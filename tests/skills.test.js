@@ -64,10 +64,21 @@ test("the examples of the code-mode skill page, batch, fail and emit", async () 
   ]);
 });
 
-test("the examples of the app-authoring skill import an app once a person approves", async () => {
+test("the examples of the app-authoring skill import, deploy, update and roll back", async () => {
   expect(await runExamples("app-authoring")).toMatchObject([
     { result: { ok: true, data: { items: containing(like({ slug: "github" })) } } },
     { result: { slug: "shop", toolCount: 10 }, pauses: 1 },
     { result: { total: 10 } },
+    { result: [{ text: "milk" }], pauses: 1 },
+    { result: [{ text: "MILK" }], pauses: 1 },
+    { result: [{ text: "milk" }], pauses: 1 },
   ]);
+});
+
+test("the example of the ui skill is saved", async () => {
+  const { text } = (await agent.call("skills", { name: "ui" })).structuredContent;
+  const [, jsx] = /^```jsx\n(.*?)^```$/ms.exec(text);
+  expect((await agent.call("render-ui", { title: "Stock", jsx })).structuredContent.url).toContain(
+    "/artifacts/",
+  );
 });

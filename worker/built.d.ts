@@ -3,6 +3,11 @@ declare module "*.wasm" {
   export default compiled;
 }
 
+declare module "*.html" {
+  const text: string;
+  export default text;
+}
+
 declare module "*/build/worker/index.js" {
   const entrypoint: unknown;
   export default entrypoint;

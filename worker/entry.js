@@ -1,8 +1,10 @@
-// What workers-rs cannot express: importing other wasm modules, and catching their traps.
+// What workers-rs cannot express: importing other modules, and catching their traps.
 
 import condition from "../build/condition.wasm";
+import frame from "../build/frame.html";
 import importGuest from "../build/import.wasm";
 import sandbox from "../build/sandbox.wasm";
+import { dynamicWorker } from "./dynamic.js";
 
 /**
  * Calls into a guest. A trap that unwound through Rust would reset the Worker's own instance, so
@@ -20,6 +22,8 @@ function attempt(guestFunction, argument) {
 
 Object.assign(globalThis, {
   executorEdgeGuests: { sandbox, import: importGuest, condition, attempt },
+  executorEdgeDynamicWorker: dynamicWorker,
+  executorEdgeFrame: () => frame,
 });
 
 export * from "../build/worker/index.js";

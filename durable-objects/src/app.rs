@@ -1,32 +1,36 @@
-//! The App object: one for each app, holding the contents of its versions and its sessions with an
-//! MCP server.
+//! The App object: one for each app. It holds the contents of its versions, and its sessions with an
+//! MCP server or the host of its code.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use edge_apps::{Host, Hosts, Surroundings};
 use edge_gate::{Hub, Hubs, Order, Report};
 use edge_model::AppId;
-use edge_platform::{ObjectDatabase, conversation, object};
+use edge_platform::{DynamicWorkers, ObjectDatabase, conversation, object};
 use edge_ports::{Fault, Hear, async_trait};
 use edge_store::contents::{self, Client, Transport};
+use serde_json::value::RawValue;
 use worker::{DurableObject, Env, ObjectNamespace, Request, Response, State, durable_object};
 
 use crate::services::{Isolate, services};
 
 const HUB_PATH: &str = "/mcp";
+const HOST_PATH: &str = "/code";
 
-#[durable_object]
+#[durable_object(alarm)]
 pub struct App {
     state: Rc<State>,
     env: Env,
     database: Rc<ObjectDatabase>,
     hub: OnceCell<Result<Rc<Hub>, Fault>>,
+    host: OnceCell<Result<Rc<Host>, Fault>>,
 }
 
 impl DurableObject for App {
     fn new(state: State, env: Env) -> Self {
         let database = Rc::new(ObjectDatabase::new(&state));
-        Self { state: Rc::new(state), env, database, hub: OnceCell::new() }
+        Self { state: Rc::new(state), env, database, hub: OnceCell::new(), host: OnceCell::new() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
@@ -37,7 +41,13 @@ impl DurableObject for App {
             };
             return conversation::answer(&self.state, work).await;
         }
+        if request.path() == HOST_PATH {
+            let (body, host) = (request.bytes().await?, self.host());
+            let work = async move |_| host?.serve(serde_json::from_slice(&body)?).await;
+            return conversation::answer(&self.state, work).await;
+        }
         let erase = async {
+            self.host()?.erase()?;
             self.hub.get().into_iter().flatten().for_each(|hub| hub.close());
             self.state.storage().delete_all().await.map_err(Fault::new)
         };
@@ -46,13 +56,51 @@ impl DurableObject for App {
         })
         .await
     }
+
+    async fn alarm(&self) -> worker::Result<Response> {
+        let done = async { self.host()?.alarm().await };
+        done.await.map_err(|Fault(cause)| worker::Error::RustError(cause))?;
+        Response::empty()
+    }
 }
 
 impl App {
+    fn host(&self) -> Result<Rc<Host>, Fault> {
+        let open = || {
+            let (isolate, control, alarms) =
+                (Isolate::get(&self.env)?, services(&self.env)?, self.database.clone());
+            let isolates = DynamicWorkers::new(&self.env, "LOADER", &self.state);
+            Ok(Rc::new(Host::new(Surroundings {
+                isolates: isolates.map(|it| Rc::new(it) as _),
+                versions: Rc::new(Client(Own(self.database.clone()))),
+                database: self.database.clone(),
+                payload_keys: control.payload_keys.clone(),
+                credential_keys: control.credential_keys.clone(),
+                clock: control.clock.clone(),
+                random: control.random.clone(),
+                set_alarm: Rc::new(move |at| alarms.replace_alarm(at)),
+                timeout: isolate.upstream_timeout,
+                storage_bytes: isolate.app_storage_bytes,
+                outside: control,
+            })))
+        };
+        self.host.get_or_init(open).clone()
+    }
+
     fn hub(&self) -> Result<Rc<Hub>, Fault> {
         let (state, timeout) = (self.state.clone(), Isolate::get(&self.env)?.upstream_timeout);
         let spawn = Box::new(move |task| state.wait_until(task));
         Ok(Hub::new(services(&self.env)?, self.database.clone(), spawn, timeout))
+    }
+}
+
+/// The object's way to its own contents.
+struct Own(Rc<ObjectDatabase>);
+
+#[async_trait(?Send)]
+impl Transport for Own {
+    async fn call(&self, _: &AppId, message: &[u8]) -> Result<Vec<u8>, Fault> {
+        contents::serve(&*self.0, message.to_vec(), async { Ok(()) }).await
     }
 }
 
@@ -76,5 +124,12 @@ impl Transport for AppObjects {
 impl Hubs for AppObjects {
     async fn send(&self, app: &AppId, order: &Order, hear: Hear<'_>) -> Result<Report, Fault> {
         conversation::ask(&self.0, (app.as_str(), HUB_PATH), order, hear).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Hosts for AppObjects {
+    async fn deliver(&self, app: &AppId, order: &edge_apps::Order) -> Result<Box<RawValue>, Fault> {
+        conversation::ask(&self.0, (app.as_str(), HOST_PATH), order, &drop).await
     }
 }

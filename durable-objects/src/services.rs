@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use edge_budget::Budget;
 use edge_catalog::{Cache, Library};
-use edge_control::{AccountCache, AccountServices, ConfigCache, Control, builtin};
+use edge_control::{
+    AccountCache, AccountServices, AuthoredServices, ConfigCache, Control, builtin,
+};
 use edge_egress::Egress;
 use edge_model::{Millis, limits};
 use edge_oauth_client::Grants;
@@ -35,7 +37,9 @@ pub(crate) struct Isolate {
     feeds: Rc<dyn Feeds>,
     conditions: Rc<Conditions>,
     credential_keys: Rc<Keyring>,
-    pub payload_keys: Rc<Keyring>,
+    payload_keys: Rc<Keyring>,
+    authored: AuthoredServices,
+    pub app_storage_bytes: usize,
     admin_key: Option<String>,
     owner_link: Option<String>,
     audit_retention: Option<Millis>,
@@ -73,6 +77,8 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         budget: isolate.budget.clone(),
         library: Library::new(isolate.cache.clone(), isolate.versions.clone()),
         credential_keys: isolate.credential_keys.clone(),
+        payload_keys: isolate.payload_keys.clone(),
+        authored: isolate.authored.clone(),
         admin_key: isolate.admin_key.as_deref().map(Into::into),
         owner_link: isolate.owner_link.clone(),
         audit_retention: isolate.audit_retention,
@@ -119,6 +125,13 @@ impl Isolate {
             versions: Rc::new(AppObjects::versions(objects("APP")?)),
             sessions: Rc::new(SessionObjects::new(objects("SESSION")?)),
             hubs: Rc::new(AppObjects(objects("APP")?)),
+            authored: AuthoredServices::new(
+                Rc::new(AppObjects(objects("APP")?)),
+                text("NPM_REGISTRY"),
+            ),
+            app_storage_bytes: text("APP_STORAGE_MIB")
+                .and_then(|it| it.parse::<usize>().ok())
+                .map_or(edge_apps::limits::STORAGE_BYTES, |mib| mib.saturating_mul(limits::MIB)),
             feeds: Rc::new(FeedObjects(objects("FEED")?)),
             credential_keys: keys("CREDENTIAL_KEYS")?,
             payload_keys: keys("PAYLOAD_KEYS")?,

@@ -62,7 +62,7 @@ impl Session {
         Ok(Host {
             history: Rc::new(Index(control.clone())),
             database,
-            payload_keys: isolate.payload_keys.clone(),
+            payload_keys: control.payload_keys.clone(),
             guests: control.guests.clone(),
             budget: control.budget.clone(),
             clock: control.clock.clone(),

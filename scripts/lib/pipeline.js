@@ -5,7 +5,7 @@ import { publishRelease } from "./release.js";
 import { claimTargetDir } from "./steps.js";
 import { setUp } from "./toolchain.js";
 import { buildWasm } from "./wasm.js";
-import { buildDashboard } from "./web.js";
+import { buildDashboard, buildFrame } from "./web.js";
 
 /** Installs what is missing, builds what has changed, and publishes the result. */
 export async function build() {
@@ -13,6 +13,7 @@ export async function build() {
   await withLock(join(targetDir, "build.lock"), "another build", async () => {
     claimTargetDir();
     await buildWasm();
+    await buildFrame();
     await buildDashboard();
     await publishRelease();
   });

@@ -72,6 +72,7 @@ async function bundle(directory) {
     bundle: true,
     format: "esm",
     external: ["cloudflare:*"],
+    loader: { ".html": "text" },
     plugins: [wasmModules],
   });
 }
@@ -88,8 +89,8 @@ function prune(latest) {
 
 export async function publishRelease() {
   const guests = ["sandbox.wasm", "import.wasm", "condition.wasm"];
-  const built = [...guests, "worker/index.js", "worker/index_bg.wasm"];
-  const written = ["worker/entry.js", "wrangler.toml", "package-lock.json"];
+  const built = [...guests, "frame.html", "worker/index.js", "worker/index_bg.wasm"];
+  const written = ["worker/entry.js", "worker/dynamic.js", "wrangler.toml", "package-lock.json"];
   const name = digest([
     ...built.map((file) => join(buildDir, file)),
     ...written.map((file) => join(root, file)),

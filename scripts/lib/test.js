@@ -30,12 +30,18 @@ const STAGES = {
   async format() {
     await run("cargo", ["fmt", "--all", "--check"]);
     await run("cargo", ["fmt", "--check"], sandboxCargo());
-    await npmTool("prettier", "--check", "**/*.js", "web/**/*.{ts,tsx,css,html,json}");
+    await npmTool(
+      "prettier",
+      "--check",
+      "**/*.js",
+      "{web,sdk,examples}/**/*.{ts,tsx,css,html,json}",
+    );
   },
   eslint: () => npmTool("eslint", "--max-warnings", "0"),
   async tsc() {
     await npmTool("tsc", "--project", "tsconfig.json");
     await npmTool("tsc", "--project", "worker/tsconfig.json");
+    await npmTool("tsc", "--project", "sdk/apps/tsconfig.json");
     await buildApiTypes();
     await npmTool("tsc", "--project", "web/tsconfig.json");
   },

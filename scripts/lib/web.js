@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { packageBin, run } from "./commands.js";
-import { sourceFiles } from "./files.js";
+import { sourceFiles, writeAtomically } from "./files.js";
 import { buildDir, dashboardDir, root } from "./paths.js";
 import { step } from "./steps.js";
 
@@ -17,6 +17,34 @@ export function buildApiTypes() {
     { inputs: () => [document, lockfile], outputs: [types], settings: args },
     () => run(process.execPath, [packageBin("openapi-typescript"), ...args]),
   );
+}
+
+/** One file that refers to nothing, since an MCP client gets it as text. */
+export function buildFrame() {
+  const [directory, output] = [join(root, "web/frame"), join(buildDir, "frame.html")];
+  const inputs = () => [...sourceFiles(directory), lockfile, import.meta.filename];
+  return step("the artifacts' frame", { inputs, outputs: [output] }, async () => {
+    const { outputFiles } = await (
+      await import("esbuild")
+    ).build({
+      entryPoints: [join(directory, "main.tsx")],
+      outdir: buildDir,
+      write: false,
+      bundle: true,
+      minify: true,
+      target: "es2023",
+    });
+    // esbuild escapes what would close either element.
+    const [script, style] = [".js", ".css"].map(
+      (kind) => outputFiles.find(({ path }) => path.endsWith(kind))?.text,
+    );
+    const head =
+      '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Page</title>';
+    writeAtomically(
+      output,
+      `<!doctype html><html lang="en">${head}<style>${style}</style><body><script>${script}</script>`,
+    );
+  });
 }
 
 export function buildDashboard() {

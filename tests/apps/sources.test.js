@@ -31,7 +31,8 @@ const crlf = (text) => text.replaceAll("\n", "\r\n");
 const SWAGGER = { swagger: "2.0", paths: { "/pets": { get: {} } } };
 const DISCOVERY = {
   kind: "discovery#restDescription",
-  resources: { pets: { methods: { list: { httpMethod: "GET", path: "pets" } } } },
+  auth: { oauth2: { scopes: { read: {} } } },
+  resources: { pets: { methods: { list: { httpMethod: "GET", path: "pets", scopes: ["read"] } } } },
 };
 
 let apps = 0;

@@ -17,13 +17,6 @@ const NOT_ARGUMENTS = ["authorization", "content-length", "content-type", "accep
  * the operations whose calls failed and that the report lists, and every other failure.
  */
 export async function exercise(edge, text, credentials = []) {
-  let c0 = process.cpuUsage();
-  const T = [];
-  const lap = (n) => {
-    const u = process.cpuUsage(c0);
-    c0 = process.cpuUsage();
-    T.push(n + " " + ((u.user + u.system) / 1e6).toFixed(1));
-  }; //DBG
   const upstream = await startUpstream(() =>
     json({}, 200, { "x-index": upstream.requests.length - 1 }),
   );
@@ -36,7 +29,6 @@ export async function exercise(edge, text, credentials = []) {
     leaveOutCredentials(operation, credentials);
     operation.samples = [false, true].map((full) => sampleArguments(operation, schemas, full));
   }
-  lap("read"); //DBG
   const judge = await startValidator(operations, schemas);
 
   const calls = operations.flatMap((operation, index) => {
@@ -70,20 +62,7 @@ export async function exercise(edge, text, credentials = []) {
       else if (problem) outcome.failures.push(`${operation.name}: ${problem.slice(0, 300)}`);
     }
   }
-  lap("judge"); //DBG
   outcome.failures.push(...(await describeFaults(edge, [...paths.values()])));
-  lap("tsc");
-  (await import("node:fs")).appendFileSync(
-    "../scratch/ex.log",
-    JSON.stringify([
-      app.title,
-      outcome.tools,
-      T.join(" "),
-      [...outcome.degraded],
-      outcome.failures,
-      app.report.warnings,
-    ]) + "\n",
-  ); //DBG
   return outcome;
 }
 

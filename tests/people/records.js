@@ -1,5 +1,6 @@
 // Makes records in the first workspace. Each has MARK in its name, so a leak of one can be seen.
 
+import { exampleFiles } from "../support/authored.js";
 import { describeApi, json } from "../support/index.js";
 import { NOTES_PATHS } from "../support/notes.js";
 import { addMember } from "../support/people.js";
@@ -10,6 +11,7 @@ export const MARK = "confidential";
 export class Records {
   #serial = 0;
   #sharedApp;
+  #authored;
 
   /** `service` stands for every outside service, and `agent` is the owner's. */
   constructor({ edge, service, owner, agent }) {
@@ -35,6 +37,17 @@ export class Records {
 
   sharedApp() {
     return (this.#sharedApp ??= this.app());
+  }
+
+  authored() {
+    const source = { files: exampleFiles("deploys") };
+    return (this.#authored ??= this.api
+      .post("/apps", { slug: this.name(), source })
+      .then(({ slug, version }) => ({ slug, version })));
+  }
+
+  artifact() {
+    return this.api.post("/artifacts", { title: this.name(), jsx: "<p />" });
   }
 
   async heldVersion() {

@@ -4,6 +4,7 @@
 // the request needs. They are the first owner's, in the first workspace. It gives the path's
 // parameters, and the rest of what it gives is the body or the query.
 
+import { exampleFiles } from "../support/authored.js";
 import { PASSWORD, newcomer, tokenOf } from "../support/people.js";
 
 /** The agent is the owner's. The outsider owns another workspace, and asks in that one. */
@@ -30,6 +31,9 @@ const paused = async (make) => ({ executionId: (await make.pausedRun()).executio
 const finished = async (make) => ({ executionId: (await make.finishedRun()).executionId });
 const idOf = (record, rest) => async (make) => ({ id: (await make[record]()).id, ...rest });
 const tool = async (make) => ({ address: `${(await app(make)).slug}.notes.list` });
+
+const authored = (rest) => async (make) => ({ slug: (await make.authored()).slug, ...rest });
+const EDITORS_READ = [401, 200, 403, 200, 404];
 
 export const EXPECTATIONS = {
   "health.get": [all(200)],
@@ -106,6 +110,24 @@ export const EXPECTATIONS = {
   "versions.accept": [ADMIN_ON_SHARED, (make) => make.heldVersion()],
   "versions.reject": [ADMIN_ON_SHARED, (make) => make.heldVersion()],
   "versions.rollback": [ADMIN_ON_SHARED, (make) => make.earlierVersion()],
+  "apps.deploy": [ADMIN_ON_SHARED, authored({ files: exampleFiles("deploys"), draft: true })],
+  "apps.copy": [ADMIN_ON_SHARED, (make) => authored({ to: make.name("new"), scope: "org" })(make)],
+  "apps.logs": [EDITORS_READ, authored()],
+  "apps.page": [READ_SHARED, authored()],
+  "versions.activate": [ADMIN_ON_SHARED, (make) => make.authored()],
+  "versions.files": [READ_SHARED, (make) => make.authored()],
+  "data.query": [ADMIN_ON_SHARED, authored({ sql: "SELECT 1" })],
+  "data.wait": [READ_SHARED, authored()],
+  "triggers.list": [EDITORS_READ, authored()],
+  "triggers.secret": [ADMIN_ON_SHARED, authored({ name: "finished" })],
+  "triggers.deliver": [all(404), () => ({ app: "app_unknown", name: "none" })],
+  "artifacts.frame": [all(200)],
+  "artifacts.list": [READ],
+  "artifacts.create": [PERSON, () => ({ title: "New", jsx: "<p />" })],
+  "artifacts.get": [[401, 200, 404, 404, 404], idOf("artifact")],
+  "artifacts.update": [OWNER_ALONE, idOf("artifact", { title: "Renamed" })],
+  "artifacts.delete": [OWNER_ALONE, idOf("artifact")],
+  "artifacts.call": [OWNER_ALONE, idOf("artifact", { address: "executor.keys.list" })],
   "tools.list": [READ_SHARED, app],
   "tools.search": [READ],
   "tools.get": [READ_SHARED, tool],
@@ -124,7 +146,8 @@ export const EXPECTATIONS = {
   ],
   "accounts.reconnect": [ADMIN_ON_SHARED, idOf("oauthAccount")],
   "accounts.callback": [all(400)],
-  "oauth.clientDocument": [all(200)],
+  "accounts.serverCallback": [all(400), () => ({ server: "0".repeat(32) })],
+  "oauth.clientDocument": [all(200), () => ({ server: "0".repeat(32) })],
   "oauth.get": [READ_SHARED, (make) => make.oauthApp()],
   "oauth.setClient": [
     ADMIN_ON_SHARED,

@@ -76,7 +76,8 @@ test("a loop of calls that never awaits reaches the host", () => {
 
 test("garbage does not count against the memory", () => {
   const code = "let all = []; for (let i = 0; i < 8000; i++) all = all.concat(['a']); all.length";
-  expect(result(code)).toBe(8000);
+  // Copying 32 million elements takes more computation than a run has, which is not the point here.
+  expect(result(code, { fuel: 2_000_000_000n })).toBe(8000);
   expect(result("for (let i = 0; i < 40; i++) new Uint8Array(5e6).fill(1, 0, 1); 1")).toBe(1);
 });
 

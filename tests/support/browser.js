@@ -34,7 +34,8 @@ function watchForFaults(context) {
 
 /**
  * A browser for the current file. `newPage(options)` opens a page with no cookies, which closes
- * when the test ends. Its options are those of Playwright's `newContext`.
+ * when the test ends. Its options are those of Playwright's `newContext`, and `expectsRefusals`
+ * for a test of what the content security policy refuses.
  */
 export function useBrowser() {
   let browser;
@@ -45,10 +46,10 @@ export function useBrowser() {
   afterAll(() => browser?.close());
 
   return {
-    async newPage(options) {
+    async newPage({ expectsRefusals, ...options } = {}) {
       const context = await browser.newContext({ reducedMotion: "reduce", ...options });
       context.setDefaultTimeout(20_000);
-      const faults = watchForFaults(context);
+      const faults = expectsRefusals ? [] : watchForFaults(context);
       await context.tracing.start({ snapshots: true });
       onTestFinished(async ({ task }) => {
         const failed = task.result?.state === "fail" || faults.length > 0;

@@ -51,7 +51,7 @@ async function consentPath() {
 }
 
 async function stops() {
-  const { account, done, paused } = await setScene(edge, shop);
+  const { account, artifact, done, paused } = await setScene(edge, shop);
   const press = (name) => (page) => button(page, name).first().click();
   return Object.entries({
     overview: ["/"],
@@ -67,6 +67,19 @@ async function stops() {
     versions: ["/apps/notes?tab=versions", (page) => page.getByText("notes.notes.create").click()],
     "app-accounts": ["/apps/shop?tab=accounts"],
     "app-settings": ["/apps/shop?tab=settings"],
+    "app-page": [
+      "/apps/deploys?tab=page",
+      (page) => page.frameLocator("iframe").getByText("checkout").waitFor(),
+    ],
+    "app-code": ["/apps/deploys?tab=code"],
+    "app-data": ["/apps/deploys?tab=data"],
+    "app-triggers": ["/apps/deploys?tab=triggers"],
+    "app-logs": ["/apps/deploys?tab=logs"],
+    artifacts: ["/artifacts"],
+    artifact: [
+      `/artifacts/${artifact}`,
+      (page) => page.frameLocator("iframe").getByRole("table").waitFor(),
+    ],
     accounts: ["/accounts"],
     "new-account": ["/accounts/new?app=shop"],
     account: [`/accounts/${account}`],
@@ -116,7 +129,11 @@ async function settled(page) {
 
 async function faultsOf(page) {
   const { violations, overflow } = await page.evaluate(async () => {
-    const { violations } = await window.axe.run({ resultTypes: ["violations"], preload: false });
+    const { violations } = await window.axe.run({
+      resultTypes: ["violations"],
+      preload: false,
+      iframes: false,
+    });
     return { violations, overflow: document.documentElement.scrollWidth - screen.width };
   });
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");

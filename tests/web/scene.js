@@ -1,5 +1,6 @@
 // A workspace in use, so that every page has something to show.
 
+import { addAuthored, exampleFiles } from "../support/authored.js";
 import { json } from "../support/index.js";
 import { NOTES_PATHS } from "../support/notes.js";
 import { addMember, PASSWORD, signInByLink } from "../support/people.js";
@@ -17,6 +18,17 @@ return Promise.all(urgent.map(async ({ sku }) => {
   await tools.shop.stock.adjust({ sku, body });
   return data.name;
 }));`;
+
+const STOCK = `function App() {
+  const rows = useQuery("shop.stock.list").data?.items ?? [];
+  return <>
+    <Grid><Card><Stat label="Products" value={rows.length} /></Card>
+      <Card><Stat label="Nearly out" value={rows.filter((row) => row.available < 5).length} /></Card></Grid>
+    <Grid><Card title="Available"><BarChart rows={rows.slice(0, 7)} x="sku" y="available" /></Card>
+      <Card title="On hand"><LineChart rows={rows} x="sku" y="onHand" /></Card></Grid>
+    <Table rows={rows.slice(0, 5)} />
+  </>;
+}`;
 
 /** Returns the paths of the records that it made. */
 export async function setScene(edge, shop) {
@@ -69,5 +81,26 @@ export async function setScene(edge, shop) {
   );
   const done = await coder.execute(RESTOCK.replace("24", "2"));
   const paused = await coder.execute(RESTOCK.replace("< 5", "< 8"));
-  return { account: dead.id, done: done.executionId, paused: paused.executionId };
+  await addAuthored(edge, exampleFiles("deploys"), { slug: "deploys" });
+  await api.post("/policies", { pattern: "deploys.record", action: "allow" });
+  for (const body of [
+    '{"service":"checkout","status":"ok"}',
+    '{"service":"search","status":"failed"}',
+    "{",
+  ]) {
+    await coder.execute(
+      `await tools.deploys.record(${JSON.stringify({ id: "", body, headers: {} })})`,
+    );
+  }
+  const artifact = await api.post("/artifacts", {
+    title: "Stock",
+    description: "What is nearly out",
+    jsx: STOCK,
+  });
+  return {
+    account: dead.id,
+    artifact: artifact.id,
+    done: done.executionId,
+    paused: paused.executionId,
+  };
 }

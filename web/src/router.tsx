@@ -61,6 +61,8 @@ const routeTree = root.addChildren([
       // Not /apps/new, since an app may be called that.
       page("/add-app", () => import("./pages/apps/add")),
       page("/apps/$slug", () => import("./pages/apps/app")),
+      page("/artifacts", () => import("./pages/artifacts/artifacts")),
+      page("/artifacts/$id", () => import("./pages/artifacts/artifact")),
       page("/accounts", () => import("./pages/accounts/accounts")),
       page("/accounts/new", () => import("./pages/accounts/new")),
       page("/accounts/$id", () => import("./pages/accounts/account")),

@@ -2,6 +2,7 @@
 
 mod accounts;
 mod api;
+mod authored;
 mod context;
 mod cross_origin;
 mod mcp;
@@ -28,6 +29,7 @@ static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     let refuse = |code, message| async move || respond::error(&ApiError::new(code, message));
     api::routes()
         .merge(accounts::routes())
+        .merge(authored::routes())
         .merge(mcp::routes())
         .merge(oauth::routes())
         .merge(sign_in::routes())

@@ -10,9 +10,9 @@ use axum::response::Response;
 use axum::routing::any;
 use edge_gate::Tools;
 use edge_mcp_server::{Host, Incoming, Payload};
-use edge_model::{Caller, Config};
+use edge_model::{Caller, Config, Skill};
 use edge_ports::{Clock, Directory, Fault, HttpError, Random, Sessions, async_trait};
-use edge_vault::Keyring;
+
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
@@ -81,13 +81,6 @@ async fn closed(signal: Option<AbortSignal>) {
 
 struct Installation(RequestContext, Tools);
 
-impl Installation {
-    fn payload_keys(&self) -> Result<Keyring, Fault> {
-        let keys = self.0.env().secret("PAYLOAD_KEYS").map_err(Fault::new)?;
-        Keyring::parse(&keys.to_string()).map_err(Fault::new)
-    }
-}
-
 #[async_trait(?Send)]
 impl Host for Installation {
     fn sessions(&self) -> &dyn Sessions {
@@ -110,12 +103,24 @@ impl Host for Installation {
         self.0.control().config(caller).await
     }
 
+    async fn skills(&self, caller: &Caller) -> Result<Vec<(String, Skill)>, Fault> {
+        let apps = self.0.control().skills(&*self.config(caller).await?, caller).await;
+        Ok(apps
+            .iter()
+            .flat_map(|app| app.skills.iter().map(|it| (app.slug.clone(), it.clone())))
+            .collect())
+    }
+
+    fn frame(&self) -> String {
+        crate::authored::frame_page()
+    }
+
     fn seal(&self, identity: &str, text: &str) -> Result<String, Fault> {
-        self.payload_keys()?.seal_text(self.random(), identity, text).map_err(Fault::new)
+        self.0.control().payload_keys.seal_text(self.random(), identity, text).map_err(Fault::new)
     }
 
     fn open(&self, identity: &str, sealed: &str) -> Option<String> {
-        self.payload_keys().ok()?.open_text(identity, sealed).ok()
+        self.0.control().payload_keys.open_text(identity, sealed).ok()
     }
 
     fn spawn(&self, work: LocalBoxFuture<'static, ()>) {

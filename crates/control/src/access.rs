@@ -66,6 +66,8 @@ impl Operation {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Floor {
     Human,
+    /// It affects nothing but its member's own drafts, and is allowed when no rule applies.
+    None,
     /// It makes an app, which has no accounts yet.
     NewApp,
     /// Any rule holds while the app that `slug` names has no accounts.
@@ -76,7 +78,9 @@ pub enum Floor {
 pub enum Channel {
     Http,
     /// A call that has passed the gate.
-    Tool,
+    Tool {
+        is_approved_by_person: bool,
+    },
 }
 
 /// A caller who has been let in to an operation. Handlers can be reached in no other way.
@@ -87,6 +91,7 @@ pub struct Request<'a> {
     /// The request's `source.text`, if it was streamed into a guest.
     pub text: Cell<Option<Text>>,
     is_person: bool,
+    is_vouched: bool,
 }
 
 fn forbidden(message: impl Into<String>) -> ApiError {
@@ -96,7 +101,7 @@ fn forbidden(message: impl Into<String>) -> ApiError {
 pub fn floor(operation: &Operation, args: &Value, config: &Config) -> Action {
     let may_lower = match operation.floor {
         Floor::Human => operation.effect() == Effect::Read,
-        Floor::NewApp => true,
+        Floor::None | Floor::NewApp => true,
         Floor::AppWithoutAccounts => (args.get("slug").and_then(Value::as_str))
             .and_then(|slug| config.apps.get(slug))
             .is_some_and(|app| app.links.is_empty()),
@@ -140,17 +145,30 @@ impl<'a> Request<'a> {
         if let Some(lacking) = lacking {
             return Err(forbidden(format!("`{name}` needs {lacking}.")));
         }
-        Ok(Self { control, caller, operation: name, text: Cell::default(), is_person })
+        let is_vouched = is_person || channel == Channel::Tool { is_approved_by_person: true };
+        Ok(Self { control, caller, operation: name, text: Cell::default(), is_person, is_vouched })
     }
 
     /// The installation's own work on an app, which has no more than its owner's agent would.
     pub fn scheduled(control: &'a Control, owner: &'a Caller, operation: &'static str) -> Self {
-        Self { control, caller: owner, operation, text: Cell::default(), is_person: false }
+        Self {
+            control,
+            caller: owner,
+            operation,
+            text: Cell::default(),
+            is_person: false,
+            is_vouched: false,
+        }
     }
 
     /// Whether what the caller asks for needs no other person's acceptance.
     pub fn is_person(&self) -> bool {
         self.is_person
+    }
+
+    /// Whether a person has asked for it, or approved the very call.
+    pub fn is_vouched(&self) -> bool {
+        self.is_vouched
     }
 
     /// No secret passes through a program.

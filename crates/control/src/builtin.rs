@@ -51,6 +51,12 @@ pub fn floor(path: &str, args: &Value, config: &Config) -> Action {
     find(path).map_or(Action::Block, |(operation, _)| access::floor(operation, args, config))
 }
 
+/// Whether the write at this short address is allowed when no rule applies.
+pub(crate) fn is_free(address: &str) -> bool {
+    let found = address.split_once('.').and_then(|(_, path)| find(path));
+    found.is_some_and(|(operation, _)| operation.floor == access::Floor::None)
+}
+
 /// The capability that this call needs.
 pub fn needs(path: &str, args: &Value) -> Option<Capability> {
     find(path).and_then(|(operation, _)| (operation.needs)(args))
@@ -58,13 +64,20 @@ pub fn needs(path: &str, args: &Value) -> Option<Capability> {
 
 impl Control {
     /// For a call that has passed the gate. It has the member's role, and is never a person.
-    pub async fn call_tool(&self, caller: &Caller, path: &str, args: Value) -> Reply {
+    pub async fn call_tool(
+        &self,
+        caller: &Caller,
+        path: &str,
+        args: Value,
+        is_approved_by_person: bool,
+    ) -> Reply {
         let Some((operation, handler)) = find(path) else {
             let message = format!("There is no tool `{SLUG}.{path}`.");
             return ToolError::new(ToolErrorCode::ToolNotFound, message).into();
         };
         let call = async {
-            let request = Request::admit(self, caller, operation, Channel::Tool)?;
+            let request =
+                Request::admit(self, caller, operation, Channel::Tool { is_approved_by_person })?;
             operation.run(handler, &request, args).await
         };
         call.await.map_or_else(|error| ToolError::from(error).into(), Reply::success)

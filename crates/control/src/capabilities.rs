@@ -13,8 +13,23 @@ pub type Needs = fn(&Value) -> Option<Capability>;
 pub const NOTHING: Needs = |_| None;
 pub const EGRESS: Needs = |_| Some(Capability::Egress);
 
+pub const AUTHOR_TOOLS: Needs = |_| Some(Capability::AuthorTools);
+pub const DEPLOY: Needs = |_| Some(Capability::Deploy);
+pub const GENERATE_UI: Needs = |_| Some(Capability::GenerateUi);
+
+/// For an input with a `source`. A build asks for whatever else its app turns out to need.
+pub const TO_ADD: Needs =
+    |input| if has_files(input) { AUTHOR_TOOLS(input) } else { EGRESS(input) };
+
+fn has_files(input: &Value) -> bool {
+    input.pointer("/source/files").is_some_and(Value::is_object)
+}
+
 /// For an input that says where an app is read from, or where its calls and credentials go.
 pub const EGRESS_TO_MOVE: Needs = |input| {
+    if has_files(input) {
+        return AUTHOR_TOOLS(input);
+    }
     let has_source = input.get("source").is_some_and(|source| !source.is_null());
     // A null here is a move too, back to what the source says.
     let has_options = input.get("baseUrl").or(input.get("auth")).is_some();

@@ -75,6 +75,7 @@ impl Request<'_> {
             let (changes, answer) = plan(&config).await?;
             if changes.is_empty() || self.try_commit(&config, &changes, attempt).await? {
                 self.erase_deleted_grants(&config, &changes).await;
+                self.reconcile_triggers(&config, &changes).await;
                 return Ok(answer);
             }
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use edge_apps::{Approval, Binding};
 use edge_model::{
     Account, Action, App, Basis, Config, Effect, Policy, PolicyId, Ruling, SourceKind, Tool,
 };
@@ -17,6 +18,8 @@ use crate::{Control, builtin};
 
 /// Reads back a result that was cut. It shows only what the caller's own toolkit could reach.
 const READ_RESULT: &str = "executor.runs.result";
+/// What `render-ui` calls. The capability `generate_ui` governs them.
+const SAVE_ARTIFACT: [&str; 2] = ["executor.artifacts.create", "executor.artifacts.update"];
 
 /// A call that has been resolved.
 #[derive(Clone, Copy)]
@@ -26,6 +29,8 @@ pub struct Case<'a> {
     pub address: &'a str,
     pub effect: Effect,
     pub account: Option<&'a Account>,
+    /// What an authored app's tool declares.
+    pub approval: Option<Approval>,
 }
 
 /// What rules' conditions came to on one call. An error may quote the arguments.
@@ -55,16 +60,33 @@ impl Findings {
 }
 
 impl<'a> Case<'a> {
+    pub fn new(
+        app: &'a App,
+        address: &'a str,
+        effect: Effect,
+        account: Option<&'a Account>,
+    ) -> Self {
+        Self { app, address, effect, account, approval: None }
+    }
+
+    pub fn of_tool(self, tool: &Tool) -> Self {
+        let binding = (self.app.kind == SourceKind::Code).then(|| Binding::of(tool)).flatten();
+        Self { approval: binding.and_then(|it| it.approval), ..self }
+    }
+
     pub fn call(&self) -> Call<'a> {
         Call {
             address: self.address,
             account: self.account.map(|account| &account.id),
             default: match (self.app.kind, self.effect) {
+                _ if self.approval == Some(Approval::Never) => Action::Allow,
+                _ if self.approval.is_some() => Action::RequireApproval,
                 (_, Effect::Read) => Action::Allow,
+                (SourceKind::Builtin, _) if builtin::is_free(self.address) => Action::Allow,
                 (SourceKind::Builtin, Effect::Write) => Action::RequireHuman,
                 (_, Effect::Write) => Action::RequireApproval,
             },
-            in_every_toolkit: self.address == READ_RESULT,
+            in_every_toolkit: self.address == READ_RESULT || SAVE_ARTIFACT.contains(&self.address),
         }
     }
 
@@ -76,7 +98,12 @@ impl<'a> Case<'a> {
         args: &Value,
         truth: impl Fn(&Policy) -> Truth,
     ) -> Ruling {
-        let ruling = rules.rule(&self.call(), truth);
+        let mut ruling = rules.rule(&self.call(), truth);
+        let is_unusual = self.approval.is_some()
+            || (self.effect == Effect::Write && ruling.action == Action::Allow);
+        if ruling.basis == Basis::Default && is_unusual {
+            ruling.basis = Basis::Declared;
+        }
         if self.app.kind != SourceKind::Builtin || ruling.action == Action::Block {
             return ruling;
         }
@@ -94,7 +121,10 @@ impl<'a> Case<'a> {
     pub(crate) fn usual(&self, config: &Config, rules: &Rules<'_>) -> (Ruling, bool) {
         let call = self.call();
         let varies = rules.loosest(&call) != rules.rule(&call, |_| Truth::Unknown).action;
-        (self.ruling(config, rules, &Value::Null, |_| Truth::DoesNotHold), varies)
+        let ruling = self.ruling(config, rules, &Value::Null, |_| Truth::DoesNotHold);
+        let is_up_to_the_app =
+            ruling.basis == Basis::Declared && self.approval == Some(Approval::Callback);
+        (ruling, varies || is_up_to_the_app)
     }
 }
 
@@ -148,6 +178,18 @@ impl Control {
         let texts: Vec<_> = texts.iter().map(String::as_str).collect();
         let evaluation = self.conditions.evaluate(&variables, &texts).await?;
         Ok(Findings { results: ids.zip(evaluation.results).collect(), fuel: evaluation.fuel })
+    }
+
+    /// The case with what its tool declares, which takes reading the tool if an app's code defines it.
+    pub(crate) async fn declared<'a>(&self, case: Case<'a>) -> Result<Case<'a>, Fault> {
+        if case.app.kind != SourceKind::Code {
+            return Ok(case);
+        }
+        let view = self.library.view(case.app).await?;
+        match case.address.split_once('.').and_then(|(_, path)| view.find(path)) {
+            Some(entry) => Ok(case.of_tool(&*self.library.tool(entry.version, entry.path).await?)),
+            None => Ok(case),
+        }
     }
 
     /// Why no call could ever be judged by this condition, if that is so.

@@ -10,6 +10,8 @@ use crate::{EXPORT_PATH, FEED_PATH};
 
 pub const HEALTH_PATH: &str = "/healthz";
 pub const DOCUMENT_PATH: &str = "/api/v1/openapi.json";
+pub const FRAME_PATH: &str = "/api/v1/frame";
+pub const HOOK_PATH: &str = "/api/v1/hooks/{app}/{name}";
 pub const OPENID_PATH: &str = "/oauth/openid/{slug}";
 
 pub struct Endpoint {
@@ -50,6 +52,8 @@ pub static ENDPOINTS: &[Endpoint] = &[
     endpoint!("oauthServer.authorize", GET metadata::AUTHORIZE_PATH, Anyone, 303, "Ask a person to connect a client (OAuth 2.1)"),
     endpoint!("oauthServer.token", POST metadata::TOKEN_PATH, Anyone, 200, "Exchange a code or a refresh token (OAuth 2.1)"),
     endpoint!("oauthServer.revoke", POST metadata::REVOKE_PATH, Anyone, 200, "End a token's grant (RFC 7009)"),
+    endpoint!("triggers.deliver", POST HOOK_PATH, Anyone, 202, "Deliver a signed event to an authored app's webhook"),
+    endpoint!("artifacts.frame", GET FRAME_PATH, Anyone, 200, "Load the sandboxed page that shows an artifact"),
     endpoint!("audit.export", GET EXPORT_PATH, Person, 200, "Download the audit log, with the filters of audit.list and a `format` of csv or jsonl"),
     endpoint!("feed.listen", GET FEED_PATH, Person, 101, "Hear what changes, over a WebSocket"),
 ];

@@ -7,8 +7,10 @@ mod access;
 mod accounts;
 mod api;
 mod apps;
+mod artifacts;
 mod audit;
 mod authenticate;
+mod authored;
 pub mod builtin;
 mod capabilities;
 mod catalog;
@@ -54,10 +56,11 @@ pub use accounts::{AccountCache, AccountServices, Connection, missing_account};
 pub use api::HttpInput;
 pub use audit::export::Export;
 pub use audit::{EXPORT_PATH, FEED_PATH};
+pub use authored::{AuthoredServices, Pinned, account_ref};
 pub use configs::ConfigCache;
 pub use decisions::{Case, Findings};
 pub use document::document;
-pub use endpoints::{DOCUMENT_PATH, HEALTH_PATH, OPENID_PATH};
+pub use endpoints::{DOCUMENT_PATH, FRAME_PATH, HEALTH_PATH, HOOK_PATH, OPENID_PATH};
 pub use entrance::{ENTRANCES, Entrance, Visit};
 pub use error::{ApiError, ErrorCode};
 pub use grants::ProtocolError;
@@ -79,6 +82,7 @@ pub struct Control {
     pub budget: Rc<Budget>,
     pub library: Library,
     pub credential_keys: Rc<Keyring>,
+    pub payload_keys: Rc<Keyring>,
     /// `EXECUTOR_ADMIN_KEY`.
     pub admin_key: Option<SecretString>,
     /// `OWNER_SIGN_IN_LINK`.
@@ -90,4 +94,5 @@ pub struct Control {
     pub signatures: Rc<dyn Signatures>,
     pub configs: ConfigCache,
     pub accounts: AccountServices,
+    pub authored: AuthoredServices,
 }

@@ -30,6 +30,11 @@ impl Control {
             }
             Err(fault) => faults.push(fault),
         }
+        // Subscriptions that failed are tried again.
+        for app in self.store.authored_apps(start).await.unwrap_or_default() {
+            faults.extend(self.authored.hosts.reconcile(&app, "").await.err());
+        }
+
         while self.clock.now() < start + WORKING_TIME {
             match self.store.claim_refresh(start, self.clock.now()).await {
                 Ok(Some(app)) => faults.extend(self.refresh_daily(app).await),
@@ -52,6 +57,7 @@ impl Control {
             in_first_workspace: false,
             revision: app.revision,
             origin: String::new(),
+            mandate: None,
         };
         let request = Request::scheduled(self, &owner, "apps.refresh");
         revise::daily(&request, &app.slug).await.err()?.fault

@@ -55,7 +55,14 @@ impl Egress {
     /// Only a client for reads ever sends a request again.
     pub fn client(&self, credential: Option<Credential>, effect: Effect) -> Client {
         let mask = Mask::new(credential.as_ref().map(credentials::secrets).unwrap_or_default());
-        Client { egress: self.clone(), credential, effect, mask: Rc::new(mask), open_ended: false }
+        Client {
+            egress: self.clone(),
+            credential,
+            effect,
+            mask: Rc::new(mask),
+            open_ended: false,
+            confined: false,
+        }
     }
 }
 
@@ -66,12 +73,18 @@ pub struct Client {
     effect: Effect,
     mask: Rc<Mask>,
     open_ended: bool,
+    confined: bool,
 }
 
 impl Client {
     /// For event streams: the deadline covers the headers only, and the reader keeps its own.
     pub fn open_ended(self) -> Self {
         Self { open_ended: true, ..self }
+    }
+
+    /// Follows no redirect to another origin, unless it is the credential's.
+    pub fn confined(self) -> Self {
+        Self { confined: true, ..self }
     }
 
     fn timed_out(&self) -> HttpError {
@@ -133,7 +146,7 @@ impl Client {
             target = Url::parse(&self.mask.text(target.as_str())).ok()?;
         }
         let trusted = own || target.origin() == request.url.origin();
-        Some((target, trusted))
+        (trusted || !self.confined).then_some((target, trusted))
     }
 
     async fn once(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {

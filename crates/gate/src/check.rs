@@ -3,9 +3,12 @@
 
 use std::rc::Rc;
 
+use edge_apps::{Approval, Binding};
 use edge_control::{Case, Control};
 use edge_journal::{Approved, Target, Work};
-use edge_model::{Account, Action, Basis, Caller, Effect, Ruling, Tool, ToolError, ToolErrorCode};
+use edge_model::{
+    Account, Action, Basis, Caller, Effect, Ruling, SourceKind, Tool, ToolError, ToolErrorCode,
+};
 use edge_policy::{Toolkits, Truth};
 use edge_ports::{Fault, async_trait};
 use edge_runner::Verdict;
@@ -14,7 +17,7 @@ use crate::discover::{DESCRIBE, SEARCH};
 use crate::dispatch::Call;
 use crate::hub::{Hubs, Order, Route};
 use crate::resolve::{Reach, Resolved, label};
-use crate::{arguments, dispatch};
+use crate::{arguments, authored, dispatch, mandate};
 
 pub struct Gate {
     pub control: Rc<Control>,
@@ -100,20 +103,31 @@ impl Gate {
         work: &Work,
         known: &mut Option<Target>,
     ) -> Result<Verdict, Refusal> {
-        let resolved = reach.resolve(&work.path).await?.map_err(|error| match &work.earlier {
-            Some(earlier) => changed(&earlier.address, "the tool was removed"),
-            None => error,
-        })?;
-        let Resolved { app, address, effect, .. } = &resolved;
+        let mut resolved =
+            reach.resolve(&work.path).await?.map_err(|error| match &work.earlier {
+                Some(earlier) => changed(&earlier.address, "the tool was removed"),
+                None => error,
+            })?;
         let tool = reach.tool(&resolved).await?;
+        let binding = (resolved.app.kind == SourceKind::Code).then(|| Binding::of(&tool)).flatten();
+        let need = binding.and_then(|it| it.account);
+        resolved.scope = need.and_then(|it| it.scope);
+        let Resolved { app, address, effect, .. } = &resolved;
+        let takes_all = need.is_some_and(|it| it.many) && resolved.named.is_none();
+        let pool = if takes_all { pool(reach, &resolved) } else { Vec::new() };
         let account = match &work.earlier {
+            _ if takes_all => Ok(None),
             Some(earlier) => same_account(reach, &resolved, earlier),
             None => reach.account(&resolved),
         };
         let chosen = account.as_ref().ok().copied().flatten();
-        let target = known.insert(target(&resolved, &tool, chosen));
+        let target = known.insert(target(&resolved, &tool, chosen, &pool));
         let (config, rules) = (reach.config, &reach.rules);
-        let case = Case { app, address, effect: *effect, account: chosen };
+        let mut case = Case::new(app, address, *effect, chosen).of_tool(&tool);
+        if resolved.pin.is_some() {
+            // Otherwise, an earlier version would be a way around a stricter one.
+            case.approval = Some(Approval::Always);
+        }
         let block = |target: &mut Target| {
             let ruling = target.ruling.insert(rules.rule(&case.call(), |_| Truth::DoesNotHold));
             // With no account chosen, it may be the rules of each account that block it.
@@ -126,6 +140,11 @@ impl Gate {
 
         if reach.is_blocked(app, address, *effect) {
             return Err(block(target).into());
+        }
+        let mandate = reach.caller.mandate.as_deref();
+        if mandate.is_some_and(|it| !mandate::admits(it, address)) {
+            let ruling = target.ruling.insert(Ruling::new(Action::Block, Basis::Mandate));
+            return Err(blocked_by(address, ruling).into());
         }
         if read_only && *effect == Effect::Write {
             target.ruling = Some(Ruling::new(Action::Block, Basis::ReadOnly));
@@ -152,11 +171,20 @@ impl Gate {
         }
 
         let args = arguments::parse(&work.args)?;
-        let conditions = rules.conditions(&case.call());
-        let findings = self.control.findings(&conditions, &case, &tool, &args).await?;
-        let ruling = case.ruling(config, rules, &args, |rule| findings.truth(rule));
-        let call = Call { reach, resolved: &resolved, tool, account, args, work };
-        let outbound = dispatch::prepare(self, call).await?;
+        let mut call = Call { reach, resolved: &resolved, tool, account, pool: &pool, args, work };
+        let mut ruling = self.rule(case, &call).await?;
+        let outbound = dispatch::prepare(self, &mut call).await?;
+        let is_to_wait = matches!(ruling.action, Action::RequireApproval | Action::RequireHuman);
+        if let Some(mandate) = mandate {
+            ruling = mandate::settle(mandate, ruling);
+        } else if app.kind == SourceKind::Code && is_to_wait && work.earlier.is_none() {
+            // Only the app knows all that its schemas demand, so it validates before anyone is asked.
+            let needs_approval =
+                self.control.authored.hosts.check(authored::invocation(&call)?).await??;
+            if case.approval == Some(Approval::Callback) && !needs_approval {
+                ruling = self.rule(Case { approval: Some(Approval::Never), ..case }, &call).await?;
+            }
+        }
         // Only now, since a condition fails on invalid arguments, and their own error says more.
         let action = ruling.action;
         let ruling = target.ruling.insert(ruling);
@@ -179,18 +207,53 @@ impl Gate {
             _ => Verdict::Send { target, outbound },
         })
     }
+
+    /// With many accounts, the strictest of the rulings for each.
+    async fn rule(&self, case: Case<'_>, call: &Call<'_>) -> Result<Ruling, Fault> {
+        let Call { reach: Reach { config, rules, .. }, tool, args, pool, .. } = call;
+        let rule = async |case: Case<'_>| {
+            let findings =
+                self.control.findings(&rules.conditions(&case.call()), &case, tool, args).await?;
+            Ok::<_, Fault>(case.ruling(config, rules, args, |rule| findings.truth(rule)))
+        };
+        let mut strictest =
+            rule(Case { account: pool.first().copied().or(case.account), ..case }).await?;
+        for account in pool.iter().skip(1) {
+            let ruling = rule(Case { account: Some(account), ..case }).await?;
+            strictest = std::cmp::max_by_key(ruling, strictest, |it| it.action);
+        }
+        Ok(strictest)
+    }
 }
 
-fn target(resolved: &Resolved<'_>, tool: &Tool, account: Option<&Account>) -> Target {
+/// The accounts of a tool that takes many. One that a rule blocks is left out.
+fn pool<'a>(reach: &Reach<'a>, resolved: &Resolved<'a>) -> Vec<&'a Account> {
+    let Resolved { app, address, effect, .. } = resolved;
+    let is_open = |it: &&Account| {
+        reach.rules.loosest(&Case::new(app, address, *effect, Some(it)).call()) != Action::Block
+    };
+    reach.eligible(resolved).into_iter().map(|(account, _)| account).filter(is_open).collect()
+}
+
+fn target(
+    resolved: &Resolved<'_>,
+    tool: &Tool,
+    account: Option<&Account>,
+    pool: &[&Account],
+) -> Target {
     Target {
         address: resolved.address.clone(),
         effect: resolved.effect,
         app: resolved.app.id.clone(),
-        version: resolved.app.seen_by(account.map(|account| &account.id)).version.clone(),
+        version: match &resolved.pin {
+            Some(pin) => pin.app.version.clone(),
+            None => resolved.app.seen_by(account.map(|account| &account.id)).version.clone(),
+        },
         fingerprint: tool.fingerprint.clone(),
         server: resolved.app.base_url.clone(),
         account: account.map(|account| account.id.clone()),
         account_name: account.map(label),
+        accounts: pool.iter().map(|account| account.id.clone()).collect(),
         ruling: None,
     }
 }
@@ -204,12 +267,14 @@ fn is_same(earlier: &Target, now: &Target) -> bool {
         fingerprint,
         server,
         account,
+        accounts,
         version: _,
         account_name: _,
         ruling: _,
     } = earlier;
     (address, effect, app) == (&now.address, &now.effect, &now.app)
         && (fingerprint, server, account) == (&now.fingerprint, &now.server, &now.account)
+        && *accounts == now.accounts
 }
 
 /// The account that was approved, whatever has become the default since.

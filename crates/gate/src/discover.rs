@@ -39,8 +39,11 @@ impl Reach<'_> {
         let query: Query = read(args, "tools.search({ query, namespace?, limit?, offset? })")?;
         let views = self.views(|slug| query.covers(slug)).await;
         let visible = |address: &str, effect| self.is_visible(address, effect);
-        let page =
-            SKILLS.with(|skills| edge_catalog::search(&views, skills.as_ref(), &query, &visible));
+        let authored = self.control.skills(self.config, self.caller).await;
+        let page = SKILLS.with(|own| {
+            let skills = own.iter().chain(authored.iter().map(|it| &it.index));
+            edge_catalog::search(&views, skills, &query, &visible)
+        });
         answer(SEARCH, &page)
     }
 
@@ -82,6 +85,7 @@ fn answer(address: &str, value: &impl Serialize) -> Result<Verdict, Refusal> {
         server: None,
         account: None,
         account_name: None,
+        accounts: Vec::new(),
         ruling: None,
     };
     Ok(Verdict::Value { target, value: to_raw_value(value).map_err(Fault::from)? })

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use edge_control::{Control, missing_account};
-use edge_journal::{Answer, Work};
+use edge_journal::{Answer, Approved, Work};
 use edge_model::run::Outcome;
 use edge_model::{
     Account, AccountId, Caller, Definitions, SourceKind, Tool, ToolError, ToolErrorCode,
@@ -24,6 +24,8 @@ pub(crate) struct Call<'a> {
     pub resolved: &'a Resolved<'a>,
     pub tool: Rc<Tool>,
     pub account: Option<&'a Account>,
+    /// In its place, for an authored app that takes many.
+    pub pool: &'a [&'a Account],
     pub args: Value,
     pub work: &'a Work,
 }
@@ -31,23 +33,34 @@ pub(crate) struct Call<'a> {
 type Encode = fn(&Tool, &Value, Option<&str>, &Definitions) -> Result<HttpRequest, ToolError>;
 
 /// All that could refuse the call does so here, before anyone is asked to approve it.
-pub(crate) async fn prepare(gate: &Gate, mut call: Call<'_>) -> Result<Box<dyn Outbound>, Refusal> {
+pub(crate) async fn prepare(
+    gate: &Gate,
+    call: &mut Call<'_>,
+) -> Result<Box<dyn Outbound>, Refusal> {
     let control = &gate.control;
     match call.resolved.app.kind {
         SourceKind::Openapi | SourceKind::Discovery => {
-            call.args = edge_openapi::arrange(&call.tool, call.args)?;
+            call.args = edge_openapi::arrange(&call.tool, call.args.take())?;
             let is_public = edge_openapi::is_public(&call.tool);
-            over_http(control, &call, is_public, edge_openapi::request, edge_payload::reply).await
+            over_http(control, call, is_public, edge_openapi::request, edge_payload::reply).await
         }
         SourceKind::Graphql => {
-            over_http(control, &call, false, edge_graphql::request, edge_graphql::reply).await
+            over_http(control, call, false, edge_graphql::request, edge_graphql::reply).await
         }
         SourceKind::Builtin => {
             call.validated(|_| Ok(())).await?;
             let (caller, path) = (call.reach.caller.clone(), call.resolved.path.clone());
-            Ok(Box::new(Builtin { control: control.clone(), caller, path, args: call.args }))
+            let is_approved_by_person = call.work.approved == Approved::ByPerson;
+            Ok(Box::new(Builtin {
+                control: control.clone(),
+                caller,
+                path,
+                args: call.args.take(),
+                is_approved_by_person,
+            }))
         }
-        SourceKind::Mcp => over_mcp(gate, &call).await,
+        SourceKind::Mcp => over_mcp(gate, call).await,
+        SourceKind::Code => crate::authored::prepare(control, call).await,
     }
 }
 
@@ -98,7 +111,7 @@ async fn over_http(
 
 impl Call<'_> {
     /// Checks the arguments, then does `next` with the definitions that it needs.
-    async fn validated<T>(
+    pub async fn validated<T>(
         &self,
         next: impl Fn(&Definitions) -> Result<T, ToolError>,
     ) -> Result<T, Refusal> {
@@ -140,12 +153,16 @@ struct Builtin {
     caller: Caller,
     path: String,
     args: Value,
+    is_approved_by_person: bool,
 }
 
 #[async_trait(?Send)]
 impl Outbound for Builtin {
     async fn send(self: Box<Self>, _: Line<'_>) -> Sent {
-        let reply = self.control.call_tool(&self.caller, &self.path, self.args).await;
+        let reply = self
+            .control
+            .call_tool(&self.caller, &self.path, self.args, self.is_approved_by_person)
+            .await;
         let outcome = match &reply.error {
             None => Outcome::Done,
             // The database may have taken a write that it then failed to confirm.

@@ -1,11 +1,13 @@
 //! The one gate. Every call is resolved, judged and validated here before anything is sent.
 
 mod arguments;
+mod authored;
 mod check;
 mod directory;
 mod discover;
 mod dispatch;
 mod hub;
+mod mandate;
 mod mcp;
 mod metered;
 mod resolve;

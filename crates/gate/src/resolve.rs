@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use edge_catalog::AppView;
-use edge_control::{Case, Control, builtin};
+use edge_control::{Case, Control, Pinned, builtin};
 use edge_model::{
     Account, Action, App, Caller, Config, Effect, Scope, SourceKind, Tool, ToolError, ToolErrorCode,
 };
@@ -19,6 +19,7 @@ pub(crate) struct Reach<'a> {
     pub config: &'a Config,
     pub rules: Rules<'a>,
     pub library: &'a edge_catalog::Library,
+    pub control: &'a Control,
 }
 
 pub(crate) struct Resolved<'a> {
@@ -31,6 +32,10 @@ pub(crate) struct Resolved<'a> {
     pub version: VersionRef,
     /// The account that a long address names.
     pub named: Option<(Scope, String)>,
+    /// The version that the address names, unless that is the active one.
+    pub pin: Option<Rc<Pinned>>,
+    /// Set when the tool takes accounts of one scope only.
+    pub scope: Option<Scope>,
     /// Set for one of MCP's own reads, which no version stores.
     protocol: Option<Rc<Tool>>,
 }
@@ -41,7 +46,13 @@ pub(crate) fn label(account: &Account) -> String {
 
 impl<'a> Reach<'a> {
     pub fn new(control: &'a Control, config: &'a Config, caller: &'a Caller) -> Self {
-        Self { caller, config, rules: Rules::new(config, caller), library: &control.library }
+        Self {
+            caller,
+            config,
+            rules: Rules::new(config, caller),
+            library: &control.library,
+            control,
+        }
     }
 
     pub fn app(&self, slug: &str) -> Option<&'a App> {
@@ -69,10 +80,24 @@ impl<'a> Reach<'a> {
 
     pub async fn resolve(&self, typed: &str) -> Result<Result<Resolved<'a>, ToolError>, Fault> {
         let (slug, rest) = typed.split_once('.').unwrap_or((typed, ""));
+        let (slug, pin) =
+            slug.split_once('@').map_or((slug, None), |(slug, pin)| (slug, Some(pin)));
         let Some(app) = self.app(slug) else { return Ok(Err(self.not_found(typed).await)) };
+        let pin = match pin {
+            Some(pin) => match self.control.pinned(self.caller, app, pin).await? {
+                Some(pinned) => (pinned.app.version != app.version).then(|| Rc::new(pinned)),
+                None => {
+                    let message =
+                        format!("{slug} has no version {pin:.100} that this caller may call.");
+                    return Ok(Err(ToolError::new(ToolErrorCode::ToolNotFound, message)));
+                }
+            },
+            None => None,
+        };
         // A real tool path wins over the long reading.
         for (named, path) in [Some((None, rest)), long_reading(rest)].into_iter().flatten() {
-            let view = match self.choose(app, named.as_ref()) {
+            let view = match Self::choose(&Vec::from_iter(self.accounts(app)), named.as_ref()) {
+                _ if let Some(pin) = &pin => self.library.view(&pin.app).await?,
                 Some(account) if named.is_some() => {
                     self.library.view(&app.seen_by(Some(&account.id))).await?
                 }
@@ -85,6 +110,8 @@ impl<'a> Reach<'a> {
                 effect,
                 version,
                 named,
+                pin: pin.clone(),
+                scope: None,
                 protocol,
             };
             if let Some(entry) = view.find(path) {
@@ -162,10 +189,23 @@ impl<'a> Reach<'a> {
         self.config.linked(app, self.caller)
     }
 
-    fn choose(&self, app: &'a App, named: Option<&(Scope, String)>) -> Option<&'a Account> {
-        let accounts: Vec<_> = self.accounts(app).collect();
+    /// Those of them that the tool can take.
+    pub fn eligible(&self, resolved: &Resolved<'a>) -> Vec<(&'a Account, bool)> {
+        let provider =
+            resolved.pin.as_ref().map_or(&resolved.app.provider, |pin| &pin.app.provider);
+        let fits = |(account, _): &(&Account, bool)| {
+            resolved.scope.is_none_or(|scope| scope == account.scope)
+                && (resolved.pin.is_none() || provider.as_ref() == Some(&account.provider))
+        };
+        self.accounts(resolved.app).filter(fits).collect()
+    }
+
+    fn choose(
+        accounts: &[(&'a Account, bool)],
+        named: Option<&(Scope, String)>,
+    ) -> Option<&'a Account> {
         let default_in = |scope| accounts.iter().find(|(a, default)| *default && a.scope == scope);
-        let chosen = match (named, accounts.as_slice()) {
+        let chosen = match (named, accounts) {
             (Some((scope, name)), _) => accounts
                 .iter()
                 .find(|(account, _)| account.scope == *scope && account.name == *name),
@@ -177,8 +217,8 @@ impl<'a> Reach<'a> {
 
     /// The account of a call. `None` when the app has none for this caller.
     pub fn account(&self, resolved: &Resolved<'a>) -> Result<Option<&'a Account>, ToolError> {
-        let chosen = self.choose(resolved.app, resolved.named.as_ref());
-        let accounts: Vec<_> = self.accounts(resolved.app).collect();
+        let accounts = self.eligible(resolved);
+        let chosen = Self::choose(&accounts, resolved.named.as_ref());
         if chosen.is_some() || (accounts.is_empty() && resolved.named.is_none()) {
             return Ok(chosen);
         }
@@ -206,7 +246,7 @@ impl<'a> Reach<'a> {
     /// Whether the tool is blocked whichever account is used, and whatever the arguments.
     pub fn is_blocked(&self, app: &'a App, address: &str, effect: Effect) -> bool {
         let blocked = |account| {
-            self.rules.loosest(&Case { app, address, effect, account }.call()) == Action::Block
+            self.rules.loosest(&Case::new(app, address, effect, account).call()) == Action::Block
         };
         let mut accounts = self.accounts(app).peekable();
         if accounts.peek().is_none() {

@@ -120,6 +120,9 @@ pub struct Target {
     pub account: Option<AccountId>,
     /// `org.<name>` or `user.<name>`.
     pub account_name: Option<String>,
+    /// In place of `account`, for an authored app that takes many.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accounts: Vec<AccountId>,
     /// What the rules made of the call. An approval does not depend on it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ruling: Option<Ruling>,

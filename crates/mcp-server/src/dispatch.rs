@@ -114,6 +114,11 @@ async fn run(exchange: &Exchange<'_>) -> Result<Object, Failure> {
         _ if exchange.post.endpoint.surface != Surface::Code => direct::serve(exchange).await,
         ("tools/list", _) => Ok(code::list(exchange)),
         ("tools/call", _) => code::call(exchange).await,
+        ("resources/list", _) => Ok(code::ui::list()),
+        ("resources/templates/list", _) => {
+            Ok(Object::default().with("resourceTemplates", &json!([])))
+        }
+        ("resources/read", _) => Ok(code::ui::read(exchange)?),
         (method, _) => Err(RpcError::method_not_found(method).into()),
     }
 }
@@ -121,7 +126,9 @@ async fn run(exchange: &Exchange<'_>) -> Result<Object, Failure> {
 fn introduction(post: &Post) -> Object {
     let only_tools = Object::default().with("capabilities", &json!({"tools": {}}));
     match post.endpoint.surface {
-        Surface::Code => only_tools.with("instructions", code::INSTRUCTIONS),
+        Surface::Code => Object::default()
+            .with("capabilities", &json!({"tools": {}, "resources": {}}))
+            .with("instructions", code::INSTRUCTIONS),
         // Whether the server has these is not stored. One that does not has empty lists.
         Surface::App(_) if post.relays => Object::default().with(
             "capabilities",

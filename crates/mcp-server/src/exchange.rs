@@ -119,10 +119,10 @@ impl<'a> Exchange<'a> {
         self.probing.set(Some(if may_write { FIRST_PROBE } else { FIRST_READ_PROBE }));
     }
 
-    /// Probes once more, since a client can leave between the last probe and the answer. Probing
+    /// Probes once more, since a client can leave just before the answer, however soon that comes. Probing
     /// after the answer would mistake a client that has read it and closed for one that left.
     pub async fn last_probe(&self) {
-        if self.probing.get().is_some() && self.begun.get() {
+        if self.probing.get().is_some() {
             self.fill();
             self.host().clock().sleep(PROBE_ECHO).await;
         }

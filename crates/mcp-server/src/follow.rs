@@ -56,7 +56,7 @@ impl Exchange<'_> {
         if key.is_none() && (is_direct || !read_only) {
             self.start_probing(!read_only);
         }
-        let execute = Execute { program, key, read_only, request };
+        let execute = Execute { program, key, read_only, request, detached: false };
         let sessions = self.host().sessions();
         let work = pin!(async {
             let hear = |notice| self.hear(notice);

@@ -20,7 +20,7 @@ mod transport;
 
 use std::rc::Rc;
 
-use edge_model::{Caller, Config};
+use edge_model::{Caller, Config, Skill};
 use edge_ports::{Clock, Directory, Fault, Random, Sessions, async_trait};
 use futures::future::LocalBoxFuture;
 
@@ -35,6 +35,12 @@ pub trait Host {
     fn random(&self) -> &dyn Random;
 
     async fn config(&self, caller: &Caller) -> Result<Rc<Config>, Fault>;
+
+    /// Those of the caller's authored apps, each with its app's slug.
+    async fn skills(&self, caller: &Caller) -> Result<Vec<(String, Skill)>, Fault>;
+
+    /// The HTML page that shows an artifact.
+    fn frame(&self) -> String;
 
     /// Encrypts text so that it opens only under the same identity.
     fn seal(&self, identity: &str, text: &str) -> Result<String, Fault>;

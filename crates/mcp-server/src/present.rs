@@ -6,10 +6,12 @@ use edge_model::run::{Outcome, Progress, Receipt, RunError, RunErrorCode, RunSta
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use crate::code::ui;
 use crate::content::{self, Block};
 use crate::exchange::Exchange;
 use crate::pause::Pause;
 
+const SHOW_JSX: &str = "This result is JSX. To show it to the user, pass it to render-ui.";
 const UNKNOWN_WRITE: &str = "A write whose outcome is unknown may have taken effect. Check with a \
                              read before you send it again.";
 
@@ -30,10 +32,19 @@ struct Structured<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Detail<'a> {
-    Completed { result: &'a RawValue },
-    Failed { error: &'a str, code: RunErrorCode },
+    Completed {
+        result: &'a RawValue,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        instructions: Option<&'a str>,
+    },
+    Failed {
+        error: &'a str,
+        code: RunErrorCode,
+    },
     Paused(Box<Pause<'a>>),
-    Running { instructions: String },
+    Running {
+        instructions: String,
+    },
 }
 
 pub fn tool_result(content: &[Block], structured: &impl Serialize, is_error: bool) -> Object {
@@ -54,7 +65,11 @@ fn structure<'a>(exchange: &Exchange, state: &'a RunState) -> (Structured<'a>, V
     let handle = &state.execution_id;
     let mut status = state.progress.status();
     let detail = match &state.progress {
-        Progress::Completed(result) => Detail::Completed { result },
+        Progress::Completed(result) => {
+            let is_jsx =
+                serde_json::from_str::<String>(result.get()).is_ok_and(|it| ui::is_jsx(&it));
+            Detail::Completed { result, instructions: is_jsx.then_some(SHOW_JSX) }
+        }
         Progress::Failed(error) => Detail::Failed { error: &error.message, code: error.code },
         Progress::Paused(pending) => {
             let pause = Pause::new(exchange, handle, pending);
@@ -113,7 +128,10 @@ impl Structured<'_> {
 
     fn text(&self) -> String {
         let mut parts = vec![match &self.detail {
-            Detail::Completed { result } => content::readable(result),
+            Detail::Completed { result, instructions: None } => content::readable(result),
+            Detail::Completed { result, instructions: Some(more) } => {
+                format!("{}\n\n{more}", content::readable(result))
+            }
             Detail::Failed { error, code } => format!("Error ({}): {error}", word(code)),
             Detail::Paused(pause) => pause.text(),
             Detail::Running { instructions } => instructions.clone(),

@@ -67,6 +67,10 @@ pub enum Basis {
     /// No rule can lower this tool of the `executor` app.
     Floor,
     RateLimit,
+    /// No rule applied, and an authored app's tool says what happens then.
+    Declared,
+    /// Nobody attends the run, and what it was granted decided.
+    Mandate,
 }
 
 /// Journals and the audit log store it, so it outlives the rule that it names.
@@ -101,6 +105,9 @@ impl Ruling {
         };
         match (self.basis, self.action) {
             (Basis::Default, Action::Allow) => "No rule applies, and reads are allowed.".into(),
+(Basis::Declared, _) => format!("No rule applies, and the tool's own default {does}."),
+(Basis::Mandate, Action::Allow) => "The call was approved in advance.".into(),
+(Basis::Mandate, _) => "Nobody attends this run, and the call is not among those that were declared and approved for it.".into(),
             (Basis::Default, Action::RequireHuman) => {
                 "No rule applies, and writes of the executor app need a person.".into()
             }

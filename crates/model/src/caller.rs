@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CredentialId, MemberId, WorkspaceId};
+use crate::{CredentialId, Mandate, MemberId, WorkspaceId};
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -45,6 +45,8 @@ pub struct Caller {
     pub revision: u64,
     /// Where the caller reached this installation, such as `https://edge.example.com`, for links.
     pub origin: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mandate: Option<Box<Mandate>>,
 }
 
 impl Caller {

@@ -53,6 +53,7 @@ pub enum SourceKind {
     Discovery,
     Graphql,
     Mcp,
+    Code,
     Builtin,
 }
 

@@ -9,6 +9,7 @@ mod digest;
 pub mod feed;
 mod ids;
 pub mod limits;
+mod mandate;
 mod oauth;
 mod page;
 pub mod payloads;
@@ -16,6 +17,7 @@ mod provider;
 mod reply;
 mod report;
 pub mod run;
+mod skill;
 mod source;
 mod text;
 mod tool;
@@ -32,11 +34,13 @@ pub use ids::{
     AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, UserId, VersionId,
     WorkspaceId,
 };
+pub use mandate::Mandate;
 pub use oauth::OAuth;
 pub use page::Page;
 pub use provider::{AuthMethod, Credential, Placement, Provider};
 pub use reply::{HttpInfo, Reply, ToolError, ToolErrorCode};
 pub use report::{Report, Skipped, Warning};
+pub use skill::Skill;
 pub use source::{SourceItem, SourceOptions, SourceReader, SourceSummary};
 pub use text::{cut, shorten_strings};
 pub use tool::{Effect, Tool};

@@ -35,6 +35,11 @@ pub enum ToolErrorCode {
     OauthScopeInsufficient,
     GraphqlErrors,
     McpToolError,
+    /// An authored app threw a `ToolError`.
+    AppRefused,
+    /// An authored app failed. Its log has the cause.
+    AppError,
+    AppLimit,
     /// A tool of the `executor` app refused; `details.code` is the HTTP API's code.
     OperationFailed,
     Internal,

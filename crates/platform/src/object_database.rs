@@ -25,6 +25,9 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = setAlarm)]
     fn set_alarm(this: &Storage, at: f64) -> Result<(), JsValue>;
 
+    #[wasm_bindgen(method, catch, js_name = deleteAlarm)]
+    fn delete_alarm(this: &Storage) -> Result<(), JsValue>;
+
     type Sql;
     #[wasm_bindgen(method, catch, variadic)]
     fn exec(this: &Sql, sql: &str, values: &Array) -> Result<Cursor, JsValue>;
@@ -50,6 +53,10 @@ impl ObjectDatabase {
     /// It is stored with the writes around it, so there is nothing to wait for.
     pub fn set_alarm(&self, at: Millis) -> Result<(), Fault> {
         self.storage.set_alarm(at as f64).map_err(fault)
+    }
+
+    pub fn replace_alarm(&self, at: Option<Millis>) -> Result<(), Fault> {
+        at.map_or_else(|| self.storage.delete_alarm().map_err(fault), |at| self.set_alarm(at))
     }
 
     fn exec(&self, statement: Statement) -> Result<Cursor, JsValue> {

@@ -5,6 +5,7 @@ mod directory;
 mod feeds;
 mod guest;
 mod http;
+mod isolates;
 mod oversight;
 mod sessions;
 mod signatures;
@@ -17,13 +18,14 @@ pub use directory::{Declared, Directory, Listed};
 pub use feeds::Feeds;
 pub use guest::{Allowance, Guest, GuestKind, Guests, Trap};
 pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse};
+pub use isolates::{Exchange, Isolate, Isolates, Said};
 pub use oversight::Oversight;
 pub use sessions::{
     Answer, Execute, Hear, Program, Relay, Resume, ResumeAction, SessionError, Sessions,
 };
 pub use signatures::{Algorithm, Signatures};
 pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
-pub use system::{Clock, Random, within};
+pub use system::{Clock, Random, SetAlarm, within};
 pub use versions::{Part, PartKind, VersionRef, Versions};
 
 /// A failure of our own storage or objects. The text is for the operator's log.

@@ -1,13 +1,13 @@
 //! Runs, which Session objects keep.
 
 use async_trait::async_trait;
-use edge_model::run::{Approval, Decision, RunDetail, RunError, RunState};
+use edge_model::run::{Approval, Decision, Progress, RunDetail, RunError, RunState};
 use edge_model::{Caller, RunId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::Fault;
+use crate::{Fault, Random};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +29,15 @@ pub struct Execute {
     pub read_only: bool,
     /// Unique to this request, so that [`Sessions::disconnected`] can name it.
     pub request: String,
+    /// Answers as soon as the run is durable.
+    #[serde(default)]
+    pub detached: bool,
+}
+
+impl Execute {
+    pub fn of(program: Program, random: &dyn Random) -> Self {
+        Self { program, key: None, read_only: false, request: random.id("req"), detached: false }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,6 +120,27 @@ pub trait Sessions {
         approval: &str,
         decision: Decision,
     ) -> Result<RunDetail, SessionError>;
+}
+
+impl dyn Sessions + '_ {
+    /// Starts or joins a run, and waits for nothing.
+    pub async fn start(&self, caller: &Caller, execute: Execute) -> Result<RunState, Fault> {
+        self.execute(caller, &Execute { detached: true, ..execute }, &drop)
+            .await?
+            .map_err(Fault::new)
+    }
+
+    /// Follows a run to its end. Nobody is there to answer a pause, so that cancels it.
+    pub async fn finish(&self, caller: &Caller, execute: &Execute) -> Result<RunState, Fault> {
+        let mut state = self.execute(caller, execute, &drop).await?.map_err(Fault::new)?;
+        while matches!(state.progress, Progress::Running | Progress::Paused(_)) {
+            let action =
+                matches!(state.progress, Progress::Paused(_)).then_some(ResumeAction::Cancel);
+            let resume = Resume { execution_id: state.execution_id, action, content: None };
+            state = self.resume(caller, &resume, &drop).await?.map_err(Fault::new)?;
+        }
+        Ok(state)
+    }
 }
 
 /// What the client of a pass-through endpoint declared. The upstream hears it in place of our

@@ -24,6 +24,9 @@ pub async fn within<T>(
     }
 }
 
+/// Replaces a Durable Object's one alarm, or clears it.
+pub type SetAlarm = std::rc::Rc<dyn Fn(Option<Millis>) -> Result<(), crate::Fault>>;
+
 /// Cryptographically secure.
 pub trait Random {
     fn fill(&self, bytes: &mut [u8]);

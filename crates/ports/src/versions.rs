@@ -25,6 +25,10 @@ pub enum PartKind {
     Source,
     /// The import's `Report` as JSON, with an empty name.
     Report,
+    /// These three are an authored app's, as JSON, with an empty name.
+    Bundle,
+    Deployment,
+    Skills,
 }
 
 #[derive(Debug, Clone, PartialEq)]

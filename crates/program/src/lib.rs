@@ -4,10 +4,12 @@
 //! line, so an engine's line numbers are the caller's own. The parser recurses, so hostile nesting
 //! overflows the stack: this crate belongs in a guest.
 
+mod commonjs;
 mod edits;
 mod entry;
 mod fence;
 mod landmarks;
+mod module;
 mod prepared;
 mod recursion;
 mod syntax;
@@ -17,6 +19,7 @@ use oxc_allocator::Allocator;
 
 use crate::edits::Edits;
 use crate::fence::Reading;
+pub use crate::module::transpile;
 pub use crate::prepared::Prepared;
 pub use crate::syntax::SyntaxError;
 use crate::syntax::{Language, Parsed};

@@ -24,7 +24,7 @@ impl Engine for Direct {
             Event::Settle { settlement: Settlement::Reject(message), .. } => {
                 step.end = Some(End::Threw(message.to_owned()));
             }
-            Event::Prepare { .. } | Event::Settle { .. } => {}
+            Event::Prepare { .. } | Event::Transpile { .. } | Event::Settle { .. } => {}
         }
         Ok(step)
     }

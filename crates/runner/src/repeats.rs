@@ -129,7 +129,10 @@ impl Session {
                     if run.had_approval(1) { APPROVED_WINDOW } else { limits::REJOIN_WINDOW };
                 let is_stale = matches!(run.phase(), Phase::Ended { at } if at + window < now);
                 let left_no_mark = run.was_cancelled() && !run.has_sent_writes();
-                run.began().caller.toolkits == caller.toolkits && !is_stale && !left_no_mark
+                run.began().caller.toolkits == caller.toolkits
+                    && run.began().caller.mandate == caller.mandate
+                    && !is_stale
+                    && !left_no_mark
             };
             twins.extend(self.find(&id)?.filter(is_twin));
         }

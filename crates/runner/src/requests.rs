@@ -157,7 +157,11 @@ impl Session {
         }
         live.listen(&listener);
         self.drive(&live);
-        let state = self.wait(&live, None).await;
+        let state = if execute.detached {
+            Ok(live.run.borrow().state())
+        } else {
+            self.wait(&live, None).await
+        };
         let is_connected = live.clients.borrow_mut().remove(request);
         let state = state?;
         if is_connected && !live.answered.replace(true) {

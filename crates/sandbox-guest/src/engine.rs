@@ -26,6 +26,10 @@ thread_local! {
 pub fn step(message: Vec<u8>) -> Result<Vec<u8>, WireError> {
     match Event::decode(&message)? {
         Event::Prepare { source } => return prepare(source).encode(),
+        Event::Transpile { source, dialect } => {
+            let module = edge_program::transpile(source, dialect);
+            return serde_json::to_vec(&module).map_err(WireError::new);
+        }
         Event::Start { prepared, seed, now } => match Engine::start(prepared, seed, now) {
             Ok(engine) => ENGINE.set(Some(engine)),
             Err(end) => run::with(|run| run.outbox.end(end)),

@@ -1,9 +1,11 @@
 //! The messages between the host and a program's engine. Nothing here knows of Boa, so another
 //! engine can replay the same journal.
 
+mod module;
 mod protocol;
 mod wire;
 
+pub use module::{Dialect, Flaw, Import, Lines, Module};
 pub use protocol::{End, Event, Request, Settlement, Step};
 pub use wire::WireError;
 

@@ -11,6 +11,12 @@ pub enum Event<'a> {
     Prepare {
         source: &'a str,
     },
+    /// Turns a file of an authored app into a [`Module`](crate::Module), which takes the place of
+    /// the step.
+    Transpile {
+        source: &'a str,
+        dialect: crate::Dialect,
+    },
     Start {
         prepared: &'a str,
         seed: [u8; 32],

@@ -5,14 +5,14 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Settlement, Step};
+use crate::{Dialect, Event, Settlement, Step};
 
 /// The host and the guest disagree about the protocol.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct WireError(String);
 
 impl WireError {
-    fn new(cause: impl fmt::Display) -> Self {
+    pub fn new(cause: impl fmt::Display) -> Self {
         Self(cause.to_string())
     }
 }
@@ -29,6 +29,7 @@ impl std::error::Error for WireError {}
 #[serde(rename_all = "snake_case")]
 enum Header {
     Prepare,
+    Transpile { dialect: Dialect },
     Start { seed: [u8; 32], now: i64 },
     Resolve { id: u32, now: i64 },
     Reject { id: u32, now: i64 },
@@ -40,6 +41,7 @@ impl<'a> Event<'a> {
     pub fn encode(&self) -> (Vec<u8>, &'a [u8]) {
         let (header, payload) = match *self {
             Self::Prepare { source } => (Header::Prepare, source),
+            Self::Transpile { source, dialect } => (Header::Transpile { dialect }, source),
             Self::Start { prepared, seed, now } => (Header::Start { seed, now }, prepared),
             Self::Settle { id, now, settlement } => match settlement {
                 Settlement::Resolve(json) => (Header::Resolve { id, now }, json),
@@ -47,7 +49,7 @@ impl<'a> Event<'a> {
                 Settlement::Fire => (Header::Fire { id, now }, ""),
             },
         };
-        // A header holds only numbers, which always serialize.
+        // A header holds only numbers and words, which always serialize.
         let mut line = serde_json::to_vec(&header).unwrap_or_default();
         line.push(b'\n');
         (line, payload.as_bytes())
@@ -60,6 +62,7 @@ impl<'a> Event<'a> {
         let settle = |id, now, settlement| Self::Settle { id, now, settlement };
         Ok(match serde_json::from_str(header).map_err(WireError::new)? {
             Header::Prepare => Self::Prepare { source: payload },
+            Header::Transpile { dialect } => Self::Transpile { source: payload, dialect },
             Header::Start { seed, now } => Self::Start { prepared: payload, seed, now },
             Header::Resolve { id, now } => settle(id, now, Settlement::Resolve(payload)),
             Header::Reject { id, now } => settle(id, now, Settlement::Reject(payload)),
@@ -106,6 +109,7 @@ mod tests {
         let settle = |settlement| Event::Settle { id: 7, now: -1, settlement };
         for event in [
             Event::Prepare { source: text },
+            Event::Transpile { source: text, dialect: crate::Dialect::Page },
             Event::Start { prepared: text, seed: [10; 32], now: 1_800_000_000_000 },
             settle(Settlement::Resolve(text)),
             settle(Settlement::Reject("")),

@@ -31,8 +31,14 @@ pub const SKILLS: &[Skill] = &[
     Skill {
         name: "app-authoring",
         title: "Adding an app",
-        summary: "Connect a new service from its OpenAPI, GraphQL, Discovery or MCP address.",
+        summary: "Import an API from its description, or write and deploy an app in TypeScript.",
         text: include_str!("../documents/app-authoring.md"),
+    },
+    Skill {
+        name: "ui",
+        title: "Showing a page",
+        summary: "The components and hooks for render-ui, and for an app's own page.",
+        text: include_str!("../documents/ui.md"),
     },
 ];
 

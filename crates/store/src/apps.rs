@@ -116,6 +116,24 @@ impl Store {
         self.first(query, app_record).await
     }
 
+    /// The workspace, slug and active version of an authored app.
+    pub async fn authored(
+        &self,
+        app: &AppId,
+    ) -> Result<Option<(WorkspaceId, String, VersionId)>, Fault> {
+        let query =
+            "SELECT workspace_id, slug, version_id FROM apps WHERE id = ?1 AND kind = 'code'";
+        self.first(sql!(query, app.as_str()), |mut row| Ok((row.word()?, row.text()?, row.word()?)))
+            .await
+    }
+
+    /// Some of the installation's authored apps, other ones each day if there are many.
+    pub async fn authored_apps(&self, now: Millis) -> Result<Vec<AppId>, Fault> {
+        let claim = "UPDATE apps SET scheduled_at = ?1 WHERE id IN (SELECT id FROM apps \
+             WHERE kind = 'code' ORDER BY scheduled_at LIMIT 200) RETURNING id";
+        self.all(sql!(claim, now), |mut row| row.word()).await
+    }
+
     /// Newest first.
     pub async fn versions(
         &self,

@@ -46,6 +46,8 @@ pub enum CredentialKind {
     Key,
     Grant,
     Browser,
+    /// An authored app's triggers, which present nothing and go by its id.
+    App,
 }
 
 impl CredentialKind {
@@ -55,6 +57,7 @@ impl CredentialKind {
             _ if id.as_str() == ADMIN_KEY_CREDENTIAL => Self::AdminKey,
             Some(("grt", _)) => Self::Grant,
             Some(("ses", _)) => Self::Browser,
+            Some(("app", _)) => Self::App,
             _ => Self::Key,
         }
     }
@@ -65,6 +68,7 @@ impl CredentialKind {
             Self::Key => "keys",
             Self::Grant => "grants",
             Self::Browser => "browser_sessions",
+            Self::App => "apps",
         }
     }
 
@@ -81,6 +85,7 @@ impl CredentialKind {
                 "m.id = c.member_id AND c.revoked_at IS NULL",
             ),
             Self::Browser => ("c.last_used_at, c.id", "m.user_id = c.user_id"),
+            Self::App => ("NULL AS last_used_at, c.id", "m.workspace_id = c.workspace_id"),
         };
         format!(
             "SELECT m.workspace_id, m.id AS member_id, m.role, w.revision, \
@@ -105,6 +110,7 @@ impl CredentialKind {
             toolkits: Vec::new(),
             read_only: false,
             origin: String::new(),
+            mandate: None,
         };
         let (has_rate_limits, last_used_at) = (row.flag()?, row.optional_integer()?);
         if self != Self::AdminKey {

@@ -10,8 +10,9 @@ use crate::{ADMIN_KEY_CREDENTIAL, Store};
 
 /// Each gives ids and their names, and is followed by the workspace and by the column of ids.
 /// Removed members and revoked credentials keep theirs.
-const NAMES: [(&str, &str); 3] = [
+const NAMES: [(&str, &str); 4] = [
     ("SELECT id, name FROM keys WHERE workspace_id = ", "id"),
+    ("SELECT id, slug FROM apps WHERE workspace_id = ", "id"),
     ("SELECT id, client_name FROM grants WHERE workspace_id = ", "id"),
     (
         "SELECT m.id, u.name FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = ",

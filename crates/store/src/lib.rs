@@ -3,6 +3,7 @@
 
 mod accounts;
 mod apps;
+mod artifacts;
 mod audit;
 mod authority;
 mod change;
@@ -26,6 +27,7 @@ use edge_ports::{Database, Fault, Outcome, Row, Statement};
 
 pub use accounts::{Health, HealthStatus, Observation, Usage};
 pub use apps::{AppRecord, AppSource, HeldTools, Leftover, Review, ScheduledApp, VersionRecord};
+pub use artifacts::Artifact;
 pub use audit::AuditFilter;
 pub use authority::WebhookRecord;
 pub use change::Change;

@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_people.sql"),
     include_str!("../migrations/0003_connections.sql"),
     include_str!("../migrations/0004_authority.sql"),
+    include_str!("../migrations/0005_artifacts.sql"),
 ];
 
 const CREATE_LEDGER: &str =

@@ -78,6 +78,25 @@ function largeResponse(stage) {
   return program(code, 2500)(stage);
 }
 
+/**
+ * The same request as "1 call", made by an app's code.
+ * @type {Case["prepare"]}
+ */
+async function authoredCall(stage) {
+  const index = `import { defineApp, defineProvider, defineTool, integer, object } from "@executor-edge/apps";
+    export default defineApp({
+      account: defineProvider({ hosts: ["${stage.mockUrl}"], methods: { bearer: { type: "bearer" } } }).one(),
+      tools: { get: defineTool({ description: "", effect: "read", input: object({ n: integer() }),
+        run: async ({ n }, { account }) => (await account.fetch("/issues/" + n)).json() }) } });`;
+  await stage.edge.api.post("/apps", { slug: "own", source: { files: { "index.ts": index } } });
+  await stage.edge.api.post("/accounts", {
+    app: "own",
+    name: "acme",
+    fields: { token: "token-for-the-mock" },
+  });
+  return program("return (await tools.own.get({ n: 7 })).data.number", 7)(stage);
+}
+
 /** Runs in the sandbox as text, and here for the right answer. */
 function groupAndSort() {
   const rows = Array.from({ length: 100_000 }, (_, id) => ({
@@ -141,6 +160,7 @@ export const CASES = [
     ),
   },
   { name: "1 call", rounds: 100, prepare: program(`${GET_ISSUE} return await get(7)`, 7) },
+  { name: "1 call of an authored app", rounds: 100, prepare: authoredCall },
   {
     name: "1 write",
     rounds: 100,

@@ -52,6 +52,7 @@ export const KINDS = {
   discovery: "Google Discovery",
   graphql: "GraphQL",
   mcp: "MCP",
+  code: "TypeScript",
   builtin: "Built in",
 } satisfies Record<Item<"/apps">["kind"], string>;
 

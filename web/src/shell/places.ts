@@ -1,5 +1,6 @@
 import {
   Activity,
+  AppWindow,
   Blocks,
   ChartColumn,
   Inbox,
@@ -19,6 +20,7 @@ export const PLACES = [
   { group: "", to: "/approvals", title: "Approvals", icon: Inbox, key: "i" },
   { group: "", to: "/runs", title: "Runs", icon: Activity, key: "r" },
   { group: "", to: "/playground", title: "Playground", icon: SquareTerminal, key: "y" },
+  { group: "", to: "/artifacts", title: "Artifacts", icon: AppWindow, key: "f" },
   { group: "Connect", to: "/apps", title: "Apps", icon: Blocks, key: "a", also: "/add-app" },
   { group: "Connect", to: "/accounts", title: "Accounts", icon: Link2, key: "c" },
   {

@@ -56,9 +56,9 @@ pub struct Collection<'a> {
 }
 
 impl<'a> Collection<'a> {
-    pub fn new(views: &[&'a AppView], skills: Option<&'a Skills>) -> Self {
+    pub fn new(views: &[&'a AppView], skills: impl IntoIterator<Item = &'a Skills>) -> Self {
         let of_app = |view: &'a AppView| view.layers.iter().map(move |of| Shelf::of_app(view, of));
-        let of_skills = skills.map(|all| Shelf {
+        let of_skills = skills.into_iter().map(|all| Shelf {
             index: &all.0,
             app: None,
             slug: Vec::new(),

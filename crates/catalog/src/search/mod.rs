@@ -70,9 +70,9 @@ impl Query {
     }
 }
 
-pub fn search(
-    views: &[AppView],
-    skills: Option<&Skills>,
+pub fn search<'a>(
+    views: &'a [AppView],
+    skills: impl IntoIterator<Item = &'a Skills>,
     query: &Query,
     visible: Visible,
 ) -> Page<Hit> {

@@ -50,6 +50,11 @@ fn fit(plan: &Plan, heading: &Heading) -> f32 {
         // Special cases lose to the plain tool, unless they were asked for.
         (-0.1, unasked(object)),
         (-0.1, unasked(name)),
+        // "Remove a repository collaborator" removes no repository.
+        (
+            -0.2,
+            own_verb * flag(meaningful(object).last().is_some_and(|word| word.confidence == 0.0)),
+        ),
         (-0.18, unasked(route)),
         (-0.04, route.len().min(8) as f32),
         (-0.6, flag(*deprecated)),

@@ -60,7 +60,9 @@ pub async fn unlink(request: &Request<'_>, input: UnlinkAccount) -> Result<Done>
         }
         Ok((vec![Change::DeleteLink(app.id.clone(), account.id.clone())], DONE))
     };
-    request.commit(plan).await
+    request.commit(plan).await?;
+    crate::authored::deploy::reshape(request, &input.slug).await.ok();
+    Ok(DONE)
 }
 
 /// Links the account. `None` leaves it the default if it is.

@@ -38,6 +38,8 @@ use crate::{ApiError, names};
 list_input!(ListAccounts {
     /// Lists only the accounts that are linked to the app with this slug.
     app: Option<String>,
+    /// Lists only the accounts that could be linked to the app with this slug.
+    fits: Option<String>,
 });
 
 #[derive(Deserialize, JsonSchema)]
@@ -161,7 +163,11 @@ pub async fn list(request: &Request<'_>, input: ListAccounts) -> Result<Page<Acc
     let app = input.app.map(|slug| request.app(&config, &slug)).transpose()?;
     let accounts = request.accounts(&config);
     let accounts = accounts.filter(|account| app.is_none_or(|app| is_linked(app, &account.id)));
-    let mut accounts: Vec<_> = accounts.collect();
+    let fitted = input.fits.map(|slug| request.app(&config, &slug)).transpose()?;
+    let fits = |account: &&Account| {
+        fitted.is_none_or(|app| app.provider.as_ref() == Some(&account.provider))
+    };
+    let mut accounts: Vec<_> = accounts.filter(fits).collect();
     accounts.sort_by_key(|account| &account.name);
     let usage = request.control.store.usage(&request.caller.workspace).await?;
     Ok(page(accounts, input.offset, input.limit).map(|account| {

@@ -62,6 +62,7 @@ pub async fn read(
         locator: Locator::revised(request, None, app.base_url.as_deref(), None)?,
         text: None,
         listing: None,
+        code: None,
         options,
         account: Some(account.id.clone()),
     };

@@ -15,6 +15,7 @@ use super::options::{self, Auth};
 use super::read::{self, Built, Reading, SourceInput};
 use crate::access::Request;
 use crate::accounts::oauth::clients;
+use crate::authored::{Code, Original};
 use crate::error::Result;
 use crate::{ApiError, names};
 
@@ -22,15 +23,15 @@ use crate::{ApiError, names};
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CreateApp {
     /// The first segment of its tools' addresses, such as `github`.
-    slug: String,
-    source: SourceInput,
+    pub slug: String,
+    pub source: SourceInput,
     /// Where calls go, in place of the server that the source names.
-    base_url: Option<String>,
-    auth: Option<Auth>,
+    pub base_url: Option<String>,
+    pub auth: Option<Auth>,
     /// The source's own, by default.
-    title: Option<String>,
+    pub title: Option<String>,
     /// `org` by default. A `user` app exists only for its owner.
-    scope: Option<Scope>,
+    pub scope: Option<Scope>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -51,6 +52,14 @@ pub struct CreatedApp {
 }
 
 pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedApp> {
+    add(request, input, None).await
+}
+
+pub async fn add(
+    request: &Request<'_>,
+    input: CreateApp,
+    original: Option<Original>,
+) -> Result<CreatedApp> {
     let CreateApp { slug, mut source, base_url, auth, title, scope } = input;
     let (scope, owner) = (scope.unwrap_or_default(), &request.caller.member);
     request.manage(scope, owner)?;
@@ -63,10 +72,18 @@ pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedAp
     };
     let client = Auth::client(auth.as_ref(), request)?;
     let kind = source.kind()?;
+    let mut code = None;
+    if kind == Some(SourceKind::Code) {
+        source.check_code()?;
+        options::refuse_for_code(base_url.is_some() || auth.is_some())?;
+        let files =
+            source.files()?.ok_or_else(|| ApiError::invalid("`source.files` is missing."))?;
+        code = Some(Code::first(request, files, original).await?);
+    }
     let locator = Locator::revised(request, None, source.url.as_deref(), source.headers.take())?;
     check_free(&*request.config().await?, &slug)?;
     let text = source.text(request).await?;
-    if locator.is_none() && text.is_none() {
+    if locator.is_none() && text.is_none() && code.is_none() {
         return Err(ApiError::invalid("`source` needs a `url` or a `text`."));
     }
 
@@ -74,7 +91,8 @@ pub async fn create(request: &Request<'_>, input: CreateApp) -> Result<CreatedAp
     let id = AppId(random.id("app"));
     let version = &VersionRef { app: id.clone(), version: VersionId(random.id("ver")) };
     let source = Locator::seal(locator.as_ref(), request, &id, text.is_none())?;
-    let reading = Reading { version, kind, locator, text, listing: None, options, account: None };
+    let reading =
+        Reading { version, kind, locator, text, listing: None, code, options, account: None };
     let work = async {
         let Built { imported, record } = read::read(request, reading).await?;
         let summary = imported.summary;

@@ -5,8 +5,8 @@ pub mod create;
 mod locator;
 mod mcp;
 mod oauth;
-mod options;
-mod read;
+pub mod options;
+pub mod read;
 pub mod review;
 pub mod revise;
 pub mod versions;
@@ -150,6 +150,13 @@ pub async fn get(request: &Request<'_>, input: BySlug) -> Result<AppView> {
 }
 
 pub async fn delete(request: &Request<'_>, input: BySlug) -> Result<Done> {
+    let config = request.config().await?;
+    let app = request.managed_app(&config, &input.slug)?;
+    if app.kind == SourceKind::Code {
+        // A service that cannot be told must not keep the app from going.
+        request.control.authored.hosts.retire(&app.id).await.ok();
+    }
+
     let plan = async |config: &Config| {
         let app = request.managed_app(config, &input.slug)?;
         let rules = (config.policies.iter())

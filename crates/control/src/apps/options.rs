@@ -70,6 +70,11 @@ impl Auth {
     }
 }
 
+pub fn refuse_for_code(is_code: bool) -> Result<()> {
+    let message = "An authored app takes no `baseUrl` or `auth`. Its code declares its provider.";
+    if is_code { Err(ApiError::invalid(message)) } else { Ok(()) }
+}
+
 /// A header that carries `field`. `at` is where the input names it.
 pub fn header(at: &str, name: &str, field: &str) -> Result<Placement> {
     if token(at, name)? != AUTHORIZATION && is_reserved_header(name) {

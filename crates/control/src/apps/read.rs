@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use edge_apps::Files;
 use edge_import::{ImportError, Imported, Importer, Source, Text};
 use edge_mcp_client::Listing;
 use edge_model::{
@@ -19,7 +20,7 @@ use super::locator::{Headers, Identity, Locator, SourceClient};
 use super::{mcp, options};
 use crate::access::Request;
 use crate::error::Result;
-use crate::{ApiError, Control, ErrorCode};
+use crate::{ApiError, Control, ErrorCode, authored};
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -28,7 +29,6 @@ pub enum Kind {
     Discovery,
     Graphql,
     Mcp,
-    #[schemars(skip)]
     Code,
 }
 
@@ -45,8 +45,8 @@ pub struct SourceInput {
     /// and never used for calls.
     #[schemars(with = "Option<BTreeMap<String, String>>", extend("writeOnly" = true))]
     pub headers: Option<Headers>,
-    #[schemars(skip)]
-    files: Option<IgnoredAny>,
+    /// An authored app: text, by path. `index.ts` is its entry.
+    pub files: Option<BTreeMap<String, String>>,
     /// What clients' settings hold for a stdio server. They are read in order to be explained.
     #[schemars(skip)]
     command: Option<IgnoredAny>,
@@ -71,16 +71,31 @@ impl SourceInput {
             return Err(ApiError::new(ErrorCode::Unsupported, mcp::NO_STDIO));
         }
         match (self.kind, &self.files) {
-            (Some(Kind::Code), _) | (_, Some(_)) => Err(ApiError::new(
-                ErrorCode::Unsupported,
-                "This release cannot run authored apps. Give OpenAPI, Discovery, GraphQL or MCP.",
-            )),
+            (Some(Kind::Code), _) | (None, Some(_)) => Ok(Some(SourceKind::Code)),
+            (_, Some(_)) => Err(ApiError::invalid("`source.files` goes with the kind `code`.")),
             (Some(Kind::Openapi), _) => Ok(Some(SourceKind::Openapi)),
             (Some(Kind::Discovery), _) => Ok(Some(SourceKind::Discovery)),
             (Some(Kind::Graphql), _) => Ok(Some(SourceKind::Graphql)),
             (Some(Kind::Mcp), _) => Ok(Some(SourceKind::Mcp)),
             (None, None) => Ok(None),
         }
+    }
+
+    pub fn code(files: BTreeMap<String, String>) -> Self {
+        Self { files: Some(files), ..Self::default() }
+    }
+
+    pub fn check_code(&self) -> Result<()> {
+        if self.url.is_some() || self.text.is_some() || self.headers.is_some() {
+            return Err(ApiError::invalid(
+                "An authored app has `source.files`, and no `url`, `text` or `headers`.",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn files(&mut self) -> Result<Option<Files>> {
+        Ok(self.files.take().map(Files::new).transpose()?)
     }
 
     /// Its text, inside a guest. A long one is there already.
@@ -99,6 +114,7 @@ pub struct Reading<'a> {
     pub text: Option<Text>,
     /// An MCP server's tools, when they are not to be asked for again.
     pub listing: Option<Listing>,
+    pub code: Option<authored::Code>,
     pub options: SourceOptions,
     /// An account of the app, for a source that has no credentials of its own.
     pub account: Option<AccountId>,
@@ -135,6 +151,10 @@ pub async fn or_discard<T>(
 }
 
 pub async fn read(request: &Request<'_>, mut reading: Reading<'_>) -> Result<Built> {
+    if let Some(code) = reading.code.take() {
+        let imported = code.build(request, reading.version).await?;
+        return built(request, reading, Ok(Some(imported))).await;
+    }
     let read = read_as_given(request, &mut reading).await;
     let is_mcp = match &read {
         Err(ImportError::McpServer) => true,
@@ -247,7 +267,9 @@ async fn import(
 ) -> Result<Imported, ImportError> {
     let http = SourceClient::new(request, reading.locator.as_ref(), identity);
     match reading.kind {
-        Some(SourceKind::Builtin) => Err(Fault::new("the built-in app has no source").into()),
+        Some(SourceKind::Builtin | SourceKind::Code) => {
+            Err(Fault::new("this kind of app is not imported").into())
+        }
         Some(SourceKind::Mcp) => {
             let no_url = || ImportError::Invalid("An MCP server needs a `source.url`.".into());
             let url = reading.locator.as_ref().ok_or_else(no_url)?.url();

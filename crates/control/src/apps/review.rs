@@ -71,7 +71,7 @@ pub async fn reject(request: &Request<'_>, input: ByVersion) -> Result<Done> {
 }
 
 /// Makes a version active, if `check` lets it.
-async fn switch(
+pub async fn switch(
     request: &Request<'_>,
     input: ByVersion,
     check: fn(&App, &History, &VersionRecord) -> Result<Vec<Change>>,

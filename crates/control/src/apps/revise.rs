@@ -20,7 +20,7 @@ use crate::access::Request;
 use crate::accounts::oauth::clients;
 use crate::error::Result;
 use crate::input::{BySlug, given};
-use crate::{ApiError, ErrorCode, accounts, names};
+use crate::{ApiError, ErrorCode, accounts, authored, names};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -115,6 +115,8 @@ pub async fn read_with(request: &Request<'_>, slug: &str, account: &AccountId) -
     let app = request.app(&config, slug)?;
     if request.manages(app.scope, &app.owner) && History::of(request, app).await?.is_unread(app)? {
         revise(request, &config, app, SourceInput::default(), Cause::Refresh).await?;
+    } else if app.kind == SourceKind::Code {
+        authored::deploy::reshape(request, slug).await?;
     } else if app.kind == SourceKind::Mcp {
         let account = request.account(&config, account.as_str())?;
         catalogs::read(request, app, account, request.is_person()).await?;
@@ -138,6 +140,7 @@ pub async fn update(request: &Request<'_>, input: UpdateApp) -> Result<UpdatedAp
 
     let mut unlinked = Vec::new();
     if options != before {
+        options::refuse_for_code(app.kind == SourceKind::Code)?;
         let cause = Cause::Update(options);
         unlinked = revise(request, &config, app, SourceInput::default(), cause).await?.unlinked;
     }
@@ -162,6 +165,9 @@ async fn revise(
     if source.kind()?.is_some_and(|kind| kind != app.kind) {
         return Err(ApiError::invalid("An app keeps its `source.kind`. Add a new app instead."));
     }
+    if app.kind == SourceKind::Code {
+        source.check_code()?;
+    }
     let stored = super::record(request, app).await?.source;
     let history = History::of(request, app).await?;
     let active = history.find(&app.version)?;
@@ -178,13 +184,16 @@ async fn revise(
         request.give_secrets("a `source.text` beside stored `source.headers`")?;
     }
     let fetched = text.is_none() && (stored.fetched || url.is_some());
-    let is_usual = text.is_none() && locator == before;
+    let is_usual = text.is_none() && locator == before && source.files.is_none();
     let (options, rereads) = match &cause {
         Cause::Update(options) => (options.clone(), history.is_unread(app)?),
         Cause::Refresh | Cause::Schedule => (active.options.clone(), fetched),
     };
-    let mut listing = None;
-    if text.is_none() && !rereads {
+    let (mut listing, mut code) = (None, None);
+    if app.kind == SourceKind::Code {
+        code = Some(authored::Code::next(request, config, app, source.files()?).await?);
+        control.require(request.caller, edge_model::Capability::Deploy).await?;
+    } else if text.is_none() && !rereads {
         let active = VersionRef { app: app.id.clone(), version: app.version.clone() };
         match app.kind {
             SourceKind::Mcp => listing = Some(mcp::retained(control, &active).await?),
@@ -202,6 +211,7 @@ async fn revise(
         kind: Some(app.kind),
         locator: locator.clone(),
         text,
+        code,
         listing,
         options: SourceOptions { known_paths, ..options },
         account: reader.map(|account| account.id.clone()),
@@ -359,7 +369,7 @@ fn reader<'c>(
     Some(account)
 }
 
-pub(super) fn leftovers(changes: &[Change]) -> Vec<Leftover> {
+pub fn leftovers(changes: &[Change]) -> Vec<Leftover> {
     let leftover = |change: &Change| match change {
         Change::DeleteVersion(app, version) => {
             Some(Leftover { app: app.clone(), version: Some(version.clone()) })

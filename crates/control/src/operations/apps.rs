@@ -2,16 +2,16 @@
 
 use crate::access::Floor;
 use crate::apps::{create, review, revise, versions};
-use crate::capabilities::{EGRESS, EGRESS_TO_MOVE};
+use crate::capabilities::{EGRESS, EGRESS_TO_MOVE, TO_ADD};
 use crate::{Operation, apps, catalog, tools};
 
 #[rustfmt::skip]
 pub static OPERATIONS: &[Operation] = &[
     operation!("apps.list", GET "/apps", "List the apps", apps::list),
-    operation!("apps.create", POST "/apps", "Add an app by importing an API description", create::create,
-        description: "Takes OpenAPI, Swagger, Google Discovery or GraphQL, from a URL or as text, or an MCP server's URL. \
+    operation!("apps.create", POST "/apps", "Add an app, from an API description or from code", create::create,
+        description: "Takes OpenAPI, Swagger, Google Discovery or GraphQL, from a URL or as text, an MCP server's URL, or an authored app's files. \
             It answers once the tools are callable.",
-        floor: Floor::NewApp, needs: EGRESS, takes_source: true),
+        floor: Floor::NewApp, needs: TO_ADD, takes_source: true),
     operation!("apps.get", GET "/apps/{slug}", "Show an app, with its accounts and the fields that they take", apps::get),
     operation!("apps.update", PATCH "/apps/{slug}", "Change an app's title, server address or authentication", revise::update,
         description: "A new address or authentication makes a new version from the retained source.",

@@ -29,6 +29,7 @@ macro_rules! operation {
 
 mod accounts;
 mod apps;
+mod authored;
 mod authority;
 mod people;
 mod runs;
@@ -36,6 +37,7 @@ mod runs;
 pub fn operations() -> impl Iterator<Item = &'static Operation> {
     let subjects = [
         apps::OPERATIONS,
+        authored::OPERATIONS,
         accounts::OPERATIONS,
         authority::OPERATIONS,
         people::OPERATIONS,

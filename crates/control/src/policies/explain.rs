@@ -92,7 +92,7 @@ impl Explanation {
     ) -> Self {
         let (matching, conditions) = (rules.matching(&case.call()), rules.conditions(&case.call()));
         let decides = |rule: &Policy| ruling.rule.as_ref() == Some(&rule.id);
-        let is_workspaces = ruling.basis == Basis::Default
+        let is_workspaces = matches!(ruling.basis, Basis::Default | Basis::Declared)
             || matching.iter().any(|rule| decides(rule) && rule.scope == Scope::Org);
         let weigh = |rule: &&Policy| {
             let finding = findings.results.get(&rule.id);

@@ -111,7 +111,7 @@ pub async fn preview(request: &Request<'_>, input: PreviewPolicy) -> Result<Prev
     let trial =
         Trial { request, config, draft: Draft::of(request, config, &rule).await?, replaced };
     let mut preview = Preview::default();
-    trial.on_tools(&mut preview)?;
+    trial.on_tools(&mut preview).await?;
     trial.on_calls(&mut preview).await?;
     Ok(preview)
 }
@@ -123,7 +123,7 @@ impl Trial<'_> {
         [Rules::of_member(now, member), Rules::of_member(kept.chain([&self.draft.policy]), member)]
     }
 
-    fn on_tools(&self, preview: &mut Preview) -> Result<()> {
+    async fn on_tools(&self, preview: &mut Preview) -> Result<()> {
         let (config, rule) = (self.config, &self.draft.policy);
         let [without, with] = self.rules(&self.request.caller.member);
         let truth = |it: &Policy| if it.id == rule.id { Truth::Holds } else { Truth::DoesNotHold };
@@ -131,7 +131,8 @@ impl Trial<'_> {
         for (app, path, effect) in self.draft.tools() {
             let named = rule.account.as_ref().map(|id| id.as_str());
             let account = account_for(self.request, config, app, named)?;
-            let case = Case { app, address: &path, effect, account };
+            let case =
+                self.request.control.declared(Case::new(app, &path, effect, account)).await?;
             let (before, conditional) =
                 (case.usual(config, &without).0, case.usual(config, &with).1);
             let (before, after) =
@@ -211,7 +212,7 @@ impl Trial<'_> {
             slug => self.config.apps.get(slug)?,
         };
         let account = call.facts.account_id.as_ref().and_then(|id| self.config.accounts.get(id));
-        Some(Case { app, address: &call.address, effect: call.facts.effect?, account })
+        Some(Case::new(app, &call.address, call.facts.effect?, account))
     }
 
     fn depends_on_arguments(&self, call: &PastCall) -> bool {

@@ -1,6 +1,7 @@
 //! A person's own runs, over HTTP. They take the path of an agent's, and inside them the caller
 //! is an agent.
 
+use edge_model::Caller;
 use edge_model::run::{Approval, Progress, Receipt, RunErrorCode, RunStatus};
 use edge_ports::{Answer, Execute, Program, Resume, ResumeAction};
 use schemars::JsonSchema;
@@ -30,10 +31,10 @@ pub struct RunProgram {
 #[serde(deny_unknown_fields)]
 pub struct RunCall {
     /// Short or long.
-    address: String,
-    args: Option<Map<String, Value>>,
+    pub address: String,
+    pub args: Option<Map<String, Value>>,
     /// The same key returns or joins the first run.
-    key: Option<String>,
+    pub key: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -76,13 +77,18 @@ pub struct RunAnswer {
 }
 
 pub async fn program(request: &Request<'_>, input: RunProgram) -> Result<RunAnswer> {
-    execute(request, Program::Code(input.code), input.key, input.read_only).await
+    execute(request, request.caller, Program::Code(input.code), input.key, input.read_only).await
 }
 
 pub async fn call(request: &Request<'_>, input: RunCall) -> Result<RunAnswer> {
+    call_as(request, request.caller, input).await
+}
+
+/// `caller` is the request's own, or a narrower one.
+pub async fn call_as(request: &Request<'_>, caller: &Caller, input: RunCall) -> Result<RunAnswer> {
     let args = to_raw_value(&input.args.unwrap_or_default())?;
     let program = Program::Call { address: input.address, args, relay: None };
-    execute(request, program, input.key, false).await
+    execute(request, caller, program, input.key, false).await
 }
 
 pub async fn resume(request: &Request<'_>, input: ResumeRun) -> Result<RunAnswer> {
@@ -100,6 +106,7 @@ pub async fn resume(request: &Request<'_>, input: ResumeRun) -> Result<RunAnswer
 
 async fn execute(
     request: &Request<'_>,
+    caller: &Caller,
     program: Program,
     key: Option<String>,
     read_only: bool,
@@ -107,12 +114,18 @@ async fn execute(
     if key.as_ref().is_some_and(|key| !(1..=KEY_CHARS).contains(&key.chars().count())) {
         return Err(ApiError::invalid(format!("`key` has 1 to {KEY_CHARS} characters.")));
     }
-    let execute = Execute { program, key, read_only, request: request.control.random.id("req") };
-    present(request.control.sessions.execute(request.caller, &execute, &drop).await?)
+    let execute = Execute { key, read_only, ..Execute::of(program, &*request.control.random) };
+    present(request.control.sessions.execute(caller, &execute, &drop).await?)
 }
 
-/// A run that failed is an answer. A request that reached no run is an error.
+/// A run that failed is an answer. A request that was refused, or that reached no run, is an error.
 fn present(answer: Answer) -> Result<RunAnswer> {
+    let is_refusal =
+        |code| matches!(code, RunErrorCode::KeyConflict | RunErrorCode::ProgramTooLarge);
+    let answer = answer.and_then(|state| match &state.progress {
+        Progress::Failed(error) if is_refusal(error.code) => Err(error.clone()),
+        _ => Ok(state),
+    });
     let state = answer.map_err(|error| {
         let code = match error.code {
             RunErrorCode::KeyConflict => ErrorCode::Conflict,

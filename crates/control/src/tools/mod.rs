@@ -79,11 +79,12 @@ pub async fn search(request: &Request<'_>, input: SearchTools) -> Result<Page<To
     let query =
         Query { query: input.query.clone().unwrap_or_default(), namespace: None, limit, offset };
     let hits = rank(&views, None, &query, &is_wanted);
-    let items = hits.items.into_iter().filter_map(|hit| {
+    let show = async |hit: edge_catalog::Hit| {
         let app = app_of(config, &hit.integration)?;
         let entry = views.iter().find(|view| view.slug() == app.slug)?.find(&hit.name)?;
         let account = account_for(request, config, app, None).ok()?;
-        let case = Case { app, address: &hit.path, effect: entry.effect, account };
+        let case = Case::new(app, &hit.path, entry.effect, account);
+        let case = request.control.declared(case).await.unwrap_or(case);
         let (ruling, conditional) = case.usual(config, &rules);
         Some(ToolView {
             path: hit.path,
@@ -96,8 +97,9 @@ pub async fn search(request: &Request<'_>, input: SearchTools) -> Result<Page<To
             action: ruling.action,
             conditional,
         })
-    });
-    Ok(Page::new(items.collect(), input.offset.0, hits.total))
+    };
+    let items = futures::future::join_all(hits.items.into_iter().map(&show)).await;
+    Ok(Page::new(items.into_iter().flatten().collect(), input.offset.0, hits.total))
 }
 
 /// Among several apps, one that cannot be read does not hide the others.
@@ -134,7 +136,7 @@ fn is_shown(
 ) -> bool {
     let is_open = |app| {
         let passes = |account| {
-            rules.loosest(&Case { app, address, effect, account }.call()) != Action::Block
+            rules.loosest(&Case::new(app, address, effect, account).call()) != Action::Block
         };
         let mut accounts = config.linked(app, request.caller).peekable();
         match accounts.peek() {
@@ -198,6 +200,6 @@ impl<'c> Found<'c> {
     }
 
     pub fn case(&self) -> Case<'_> {
-        Case { app: self.app, address: &self.address, effect: self.effect, account: self.account }
+        Case::new(self.app, &self.address, self.effect, self.account).of_tool(&self.tool)
     }
 }

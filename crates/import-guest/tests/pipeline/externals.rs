@@ -41,7 +41,8 @@ fn references_are_followed_once_each_with_credentials_for_their_own_origin_only(
 
 #[test]
 fn a_document_that_cannot_be_had_is_a_warning_that_names_it() {
-    let failures: [(fn() -> Answer, &str); 5] = [
+    type Failure = fn() -> Answer;
+    let failures: [(Failure, &str); 5] = [
         (|| answer(404, ""), "404"),
         (|| answer(200, "<html>"), "HTML"),
         (|| answer(200, "{\"a\": ]"), "line 1 column 7"),

@@ -55,7 +55,8 @@ fn an_endpoint_is_found_whatever_it_says_to_a_get() {
 
 #[test]
 fn older_servers_are_asked_older_questions() {
-    let rejections: [(fn(&str) -> bool, usize); 3] = [
+    type Rejects = fn(&str) -> bool;
+    let rejections: [(Rejects, usize); 3] = [
         (|query| query.contains("isOneOf"), 2),
         (|query| query.contains("args(includeDeprecated"), 3),
         (|query| query.matches("ofType").count() > 4, 4),

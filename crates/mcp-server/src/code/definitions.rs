@@ -28,19 +28,33 @@ give them the approvalUrl, then call this with no action.";
 
 const SKILLS: &str = "Read the guides. With no name, lists them. Start with \"executor\".";
 
+const RENDER_UI: &str = "Save JSX as a page for the user: function App() with React hooks, Card, Stat, \
+    Table, BarChart, LineChart, and useQuery(address, args) for data. See skills({name: \"ui\"}).";
+
 pub fn list(exchange: &Exchange) -> Object {
     let code = json!({"type": "string"});
     let key = json!({
         "type": "string",
         "description": "Optional idempotency key: the same key returns the first run.",
     });
+    let page = json!({"title": code, "description": code, "jsx": code, "id": code});
+    let render = tool("render-ui", RENDER_UI, page, &["title", "jsx"], false);
     let tools = [
         tool("execute", EXECUTE, json!({"code": code, "key": key}), &["code"], false),
         tool("execute_readonly", EXECUTE_READONLY, json!({"code": code}), &["code"], true),
-        resume(exchange),
+        // An embedded page must not answer its own approvals.
+        with_ui(resume(exchange), json!({"visibility": ["model"]})),
         tool("skills", SKILLS, json!({"app": code, "name": code}), &[], true),
+        with_ui(render, json!({"resourceUri": super::ui::RESOURCE})),
     ];
     Object::default().with("tools", &tools)
+}
+
+fn with_ui(mut tool: Value, ui: Value) -> Value {
+    if let Some(fields) = tool.as_object_mut() {
+        fields.insert("_meta".into(), json!({ "ui": ui }));
+    }
+    tool
 }
 
 pub fn resume(exchange: &Exchange) -> Value {

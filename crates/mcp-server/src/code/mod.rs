@@ -1,8 +1,9 @@
-//! The tools for programs: `execute`, `execute_readonly`, `resume` and `skills`.
+//! The tools for programs: `execute`, `execute_readonly`, `resume`, `skills` and `render-ui`.
 
 mod arguments;
 mod definitions;
 mod skills;
+pub mod ui;
 
 use edge_mcp_wire::{Object, RpcError};
 use edge_model::run::{RunError, RunErrorCode};
@@ -26,7 +27,8 @@ pub async fn call(exchange: &Exchange<'_>) -> Result<Object, Failure> {
         "execute" => execute(exchange, &arguments, false).await,
         "execute_readonly" => execute(exchange, &arguments, true).await,
         "resume" => resume(exchange, &arguments).await,
-        "skills" => skills::call(&arguments).map(Ok),
+        "skills" => skills::call(exchange, &arguments).await,
+        "render-ui" => ui::render(exchange, &arguments).await,
         _ => {
             let message = format!(
                 "Unknown tool: {name:.100}. Tools of apps are called from a program, in `execute`."

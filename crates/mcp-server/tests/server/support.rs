@@ -157,6 +157,14 @@ impl Host for Installation {
         Ok(Rc::new(Config { toolkits: [("support".into(), toolkit)].into(), ..Config::default() }))
     }
 
+    async fn skills(&self, _: &Caller) -> Result<Vec<(String, edge_model::Skill)>, Fault> {
+        Ok(Vec::new())
+    }
+
+    fn frame(&self) -> String {
+        "<!doctype html>".into()
+    }
+
     fn seal(&self, identity: &str, text: &str) -> Result<String, Fault> {
         Ok(format!("{}{text}", sha256_hex(format!("{identity}{text}").as_bytes())))
     }
@@ -251,6 +259,7 @@ impl World {
             in_first_workspace: false,
             revision: 1,
             origin: ORIGIN.into(),
+            mandate: None,
         };
         Self { pool, installation, caller, path, capabilities: json!({}), session: None }
     }

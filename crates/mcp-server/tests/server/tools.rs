@@ -13,7 +13,7 @@ fn the_list_and_the_instructions_fit_their_budget_in_every_mode() {
         assert!(size < 3_600, "{size}");
         let tools = list["tools"].as_array().unwrap();
         let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
-        assert_eq!(names, ["execute", "execute_readonly", "resume", "skills"]);
+        assert_eq!(names, ["execute", "execute_readonly", "resume", "skills", "render-ui"]);
         assert!(tools.iter().all(|tool| tool["description"].as_str().unwrap().len() < 2_048));
         assert_eq!(tools[1]["annotations"]["readOnlyHint"], true);
     }

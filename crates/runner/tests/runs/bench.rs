@@ -54,6 +54,7 @@ pub fn agent() -> Caller {
         in_first_workspace: false,
         revision: 1,
         origin: "https://edge.test".into(),
+        mandate: None,
     }
 }
 
@@ -116,7 +117,7 @@ impl Bench {
     pub fn request(&self, code: &str, key: Option<&str>) -> Execute {
         let number = self.outside.requests.replace(self.outside.requests.get() + 1);
         let (program, key) = (Program::Code(code.into()), key.map(Into::into));
-        Execute { program, key, read_only: false, request: number.to_string() }
+        Execute { program, key, read_only: false, request: number.to_string(), detached: false }
     }
 
     pub fn ask<T: 'static>(&self, request: impl AsyncFnOnce(Rc<Session>) -> T + 'static) -> T {
@@ -227,6 +228,7 @@ impl Gate for Scripted {
             server: None,
             account: None,
             account_name: None,
+            accounts: Vec::new(),
             ruling: None,
         };
         let call = Call {

@@ -105,6 +105,7 @@ impl Guest for Lanes {
                 step.prepared = Some(source.into());
                 return Ok(step.encode().unwrap());
             }
+            Event::Transpile { .. } => panic!("a run transpiles nothing"),
             Event::Start { prepared, seed, .. } => {
                 let lane = |text: &str| {
                     (text.split_whitespace().map(Into::into).collect(), vec![seed[0].to_string()])

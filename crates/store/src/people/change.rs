@@ -92,6 +92,7 @@ impl PeopleChange {
                         "UPDATE invitations SET expires_at = ?3 \
                          WHERE workspace_id = ?1 AND inviter_id = ?2",
                     ),
+                    sql!("DELETE FROM artifacts WHERE member_id = ?1", member.as_str()),
                     sql!(PASS_ON_INSTALLATION, w),
                 ]
             }

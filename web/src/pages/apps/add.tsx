@@ -1,4 +1,5 @@
 import { keepPreviousData } from "@tanstack/react-query";
+import { useNavigate } from "@tanstack/react-router";
 import { Check, SearchX } from "lucide-react";
 import { useState } from "react";
 import { api, type Input as ApiInput, type Item, type Output } from "@/api/client";
@@ -16,6 +17,7 @@ import { Tabs } from "@/ui/tabs";
 import { ScopeField, scopeOf } from "../choices";
 import { KINDS } from "../labels";
 import { AuthFields, authOf } from "./auth";
+import { STARTER } from "./authored/starter";
 import { Report } from "./report";
 import { FileField, guessSlug, HeadersField, sourceOf } from "./source";
 
@@ -23,7 +25,7 @@ type Created = Output<"post", "/apps">;
 type Service = Item<"/catalog">;
 type Done = { onCreated(app: Created): void };
 
-const { builtin, ...SOURCE_KINDS } = KINDS;
+const { builtin, code, ...SOURCE_KINDS } = KINDS;
 const kindOf = (kind: string) => oneOf(keysOf(SOURCE_KINDS), kind);
 
 export default function AddApp() {
@@ -47,6 +49,7 @@ export default function AddApp() {
             content: <SourceForm fromFile onCreated={setCreated} />,
           },
           { id: "catalog", title: "From the catalog", content: <Catalog onCreated={setCreated} /> },
+          { id: "code", title: "Write one", content: <CodeForm /> },
         ]}
       />
     </Page>
@@ -164,6 +167,30 @@ function SourceForm({ fromFile, onCreated }: Done & { fromFile?: boolean }) {
         {!fromFile && <HeadersField />}
       </Disclosure>
       {progress}
+    </Form>
+  );
+}
+
+function CodeForm() {
+  const navigate = useNavigate();
+  async function action(values: Values) {
+    const { slug } = await api.post("/apps", {
+      slug: values.text("slug"),
+      scope: scopeOf(values),
+      source: { kind: "code", files: STARTER },
+    });
+    await navigate({ to: "/apps/$slug", params: { slug }, search: { tab: "code" } });
+  }
+  return (
+    <Form submit="Open the editor" action={action}>
+      <p className="text-muted">
+        A few TypeScript files with a database of their own. It starts with one tool, which you then
+        change.
+      </p>
+      <div className="grid gap-4 sm:grid-cols-2">
+        <SlugField guess="" />
+        <ScopeField label="Who can use it" />
+      </div>
     </Form>
   );
 }

@@ -1,5 +1,6 @@
 import { useParams } from "@tanstack/react-router";
 import { RefreshCw } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { api } from "@/api/client";
 import { useAction, useRead } from "@/api/queries";
 import { useSession } from "@/api/session";
@@ -8,18 +9,24 @@ import { useQueryString } from "@/lib/hooks";
 import { Badge } from "@/ui/badge";
 import { Button, LinkButton } from "@/ui/button";
 import { Page, Time } from "@/ui/page";
-import { Loaded, Notice } from "@/ui/states";
+import { Loaded, Loading, Notice } from "@/ui/states";
 import { Tabs } from "@/ui/tabs";
 import { KINDS } from "../labels";
 import { ToolBrowser } from "../tools/browser";
 import { AppAccounts } from "./accounts";
 import { lacksAccount, type App } from "./apps";
+import { Data } from "./authored/data";
+import { Logs } from "./authored/logs";
+import { OwnPage } from "./authored/page";
+import { Triggers } from "./authored/triggers";
 import { AppSettings, describeRefresh } from "./settings";
 import { Versions } from "./versions";
 
+const CodeTab = lazy(async () => ({ default: (await import("./authored/code")).CodeTab }));
+
 export default function AppPage() {
   const { slug } = useParams({ from: "/signed-in/shell/apps/$slug" });
-  return slug === "executor" ? <BuiltIn /> : <Imported slug={slug} />;
+  return slug === "executor" ? <BuiltIn /> : <Added slug={slug} />;
 }
 
 const BACK = { to: "/apps", title: "Apps" } as const;
@@ -37,10 +44,13 @@ function BuiltIn() {
   );
 }
 
-function Imported({ slug }: { slug: string }) {
+function Added({ slug }: { slug: string }) {
   const query = useRead("/apps/{slug}", { slug });
   const { manages } = useSession();
   const app = query.data;
+  const isAuthored = app?.kind === "code";
+  const isEditable = isAuthored && manages(app);
+  const jsx = useRead("/apps/{slug}/page", { slug }, { enabled: isAuthored }).data?.jsx;
   const refresh = useAction(async () =>
     describeRefresh(await api.post("/apps/{slug}/refresh", { slug })),
   );
@@ -52,7 +62,7 @@ function Imported({ slug }: { slug: string }) {
       description={
         app && (
           <>
-            <code>{slug}</code> · {count(app.toolCount, "tool")} · read{" "}
+            <code>{slug}</code> · {count(app.toolCount, "tool")} · {isAuthored ? "added" : "read"}{" "}
             <Time at={app.refreshedAt ?? app.createdAt} />
           </>
         )
@@ -91,6 +101,23 @@ function Imported({ slug }: { slug: string }) {
                   ),
                   content: <AppAccounts app={app} />,
                 },
+                !!jsx && { id: "page", title: "Page", content: <OwnPage app={app} jsx={jsx} /> },
+                isAuthored && {
+                  id: "code",
+                  title: "Code",
+                  content: (
+                    <Suspense fallback={<Loading rows={8} />}>
+                      <CodeTab app={app} />
+                    </Suspense>
+                  ),
+                },
+                isEditable && { id: "data", title: "Data", content: <Data slug={slug} /> },
+                isEditable && {
+                  id: "triggers",
+                  title: "Triggers",
+                  content: <Triggers slug={slug} />,
+                },
+                isEditable && { id: "logs", title: "Logs", content: <Logs slug={slug} /> },
                 { id: "versions", title: "Versions", content: <Versions app={app} /> },
                 manages(app) && {
                   id: "settings",

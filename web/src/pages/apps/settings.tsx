@@ -36,6 +36,7 @@ export const describeUnlinked = (unlinked: string[]) =>
 export function AppSettings({ app }: { app: App }) {
   const { slug } = app;
   const navigate = useNavigate();
+  const isAuthored = app.kind === "code";
   const [method] = Object.entries(app.provider.methods).find(([, { oauth }]) => oauth) ?? [];
 
   async function save(values: Values) {
@@ -45,7 +46,7 @@ export function AppSettings({ app }: { app: App }) {
       title: values.text("title"),
       // The address that is shown lacks its query, so sending it back unchanged would lose that.
       baseUrl: baseUrl === app.baseUrl ? undefined : baseUrl,
-      auth: values.text("auth") === AS_DECLARED ? null : authOf(values),
+      auth: isAuthored ? undefined : values.text("auth") === AS_DECLARED ? null : authOf(values),
     };
     const update = async () =>
       `Saved.${describeUnlinked((await api.patch("/apps/{slug}", change)).unlinked)}`;
@@ -70,8 +71,7 @@ export function AppSettings({ app }: { app: App }) {
   const remove = () =>
     confirm({
       title: `Delete ${app.title}?`,
-      consequence:
-        "Agents lose its tools at once. Its versions and the rules that name it are deleted. Its accounts stay.",
+      consequence: `Agents lose its tools at once. Its versions${isAuthored ? ", its data" : ""} and the rules that name it are deleted. Its accounts stay.`,
       verb: "Delete the app",
       async action() {
         await api.delete("/apps/{slug}", { slug });
@@ -88,42 +88,49 @@ export function AppSettings({ app }: { app: App }) {
             <Field label="Title">
               <Input name="title" defaultValue={app.title} required />
             </Field>
-            <Field
-              label="Server address"
-              hint="Leave it empty for the server that the source names."
-            >
-              <Input code name="baseUrl" type="url" defaultValue={app.baseUrl ?? ""} />
-            </Field>
-            <AuthFields canKeep />
+            {!isAuthored && (
+              <>
+                <Field
+                  label="Server address"
+                  hint="Leave it empty for the server that the source names."
+                >
+                  <Input code name="baseUrl" type="url" defaultValue={app.baseUrl ?? ""} />
+                </Field>
+                <AuthFields canKeep />
+              </>
+            )}
           </Form>
         </Section>
       </Card>
-      <Card>
-        <Section
-          title="Source"
-          description={
-            app.refreshesDaily
-              ? "It is read again every day."
-              : "It was given as a file, so it changes only when you replace it."
-          }
-        >
-          {app.sourceUrl && (
-            <Facts facts={{ "Read from": <code className="break-all">{app.sourceUrl}</code> }} />
-          )}
-          <Form
-            key={app.version}
-            submit="Replace the source"
-            button={{ variant: "plain" }}
-            action={replaceSource}
+      {!isAuthored && (
+        <Card>
+          {" "}
+          <Section
+            title="Source"
+            description={
+              app.refreshesDaily
+                ? "It is read again every day."
+                : "It was given as a file, so it changes only when you replace it."
+            }
           >
-            <Field label="New URL" optional>
-              <Input code name="url" type="url" />
-            </Field>
-            {app.kind !== "mcp" && <FileField />}
-            <HeadersField />
-          </Form>
-        </Section>
-      </Card>
+            {app.sourceUrl && (
+              <Facts facts={{ "Read from": <code className="break-all">{app.sourceUrl}</code> }} />
+            )}
+            <Form
+              key={app.version}
+              submit="Replace the source"
+              button={{ variant: "plain" }}
+              action={replaceSource}
+            >
+              <Field label="New URL" optional>
+                <Input code name="url" type="url" />
+              </Field>
+              {app.kind !== "mcp" && <FileField />}
+              <HeadersField />
+            </Form>
+          </Section>
+        </Card>
+      )}
       {method && <OAuthClient slug={slug} method={method} />}
       <Card>
         <Section

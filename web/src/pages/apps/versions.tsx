@@ -9,7 +9,7 @@ import { useQueryString } from "@/lib/hooks";
 import { download } from "@/lib/links";
 import { Badge, type Label } from "@/ui/badge";
 import { Button } from "@/ui/button";
-import { Code } from "@/ui/code";
+import { Code, Titled } from "@/ui/code";
 import { confirm } from "@/ui/confirm";
 import { Facts, Section, Time } from "@/ui/page";
 import { Loaded, Notice } from "@/ui/states";
@@ -23,7 +23,12 @@ export type Version = Item<"/apps/{slug}/versions">;
 
 const SHOWN_SOURCE = 100_000;
 
-function labelOf({ review }: Version): Label | undefined {
+const isDraft = ({ review, activatedAt }: Version) =>
+  review === "not_needed" && activatedAt == null;
+
+function labelOf(version: Version): Label | undefined {
+  const { review } = version;
+  if (isDraft(version)) return { text: "Draft", tone: "accent" };
   if (review === "pending") return { text: "To review", tone: "warn" };
   if (review === "rejected") return { text: "Rejected" };
   return review === "superseded" ? { text: "Superseded" } : undefined;
@@ -117,7 +122,12 @@ function VersionDetail({ app, version, all }: { app: App; version: Version; all:
               version.sourceBytes > 0 && {
                 id: "source",
                 title: "Source",
-                content: <Source ids={ids} name={`${app.slug}-${version.number}`} />,
+                content:
+                  app.kind === "code" ? (
+                    <SourceFiles ids={ids} />
+                  ) : (
+                    <Source ids={ids} name={`${app.slug}-${version.number}`} />
+                  ),
               },
             ]}
           />
@@ -147,7 +157,10 @@ function Decisions({
   // A rejection can be thought better of, for as long as nothing newer has come.
   const canAccept = version.active
     ? held.length > 0
-    : isNewest && version.activatedAt == null && version.review !== "superseded";
+    : isNewest &&
+      !isDraft(version) &&
+      version.activatedAt == null &&
+      version.review !== "superseded";
 
   const accept = () =>
     confirm({
@@ -157,6 +170,15 @@ function Decisions({
       destructive: moves,
       action: async () =>
         `The changes are accepted.${describeUnlinked((await api.post("/apps/{slug}/versions/{version}/accept", ids)).unlinked)}`,
+    });
+  const activate = () =>
+    confirm({
+      title: `Put ${name} into use?`,
+      consequence: `Its migrations run on the app's data.${credentials}`,
+      verb: "Activate",
+      destructive: moves,
+      action: async () =>
+        `The app is at ${name}.${describeUnlinked((await api.post("/apps/{slug}/versions/{version}/activate", ids)).unlinked)}`,
     });
   const reject = () =>
     confirm({
@@ -181,6 +203,11 @@ function Decisions({
   return (
     <>
       {version.review === "pending" && <Button onClick={reject}>Reject</Button>}
+      {isDraft(version) && (
+        <Button variant="primary" onClick={activate}>
+          Activate
+        </Button>
+      )}
       {canAccept && (
         <Button variant="primary" onClick={accept}>
           Accept
@@ -192,6 +219,20 @@ function Decisions({
         </Button>
       )}
     </>
+  );
+}
+
+function SourceFiles({ ids }: { ids: { slug: string; version: string } }) {
+  return (
+    <Loaded query={useRead("/apps/{slug}/versions/{version}/files", ids)}>
+      {({ files }) =>
+        Object.entries(files).map(([name, text]) => (
+          <Titled key={name} title={name}>
+            <Code label={name} text={text} language="typescript" />
+          </Titled>
+        ))
+      }
+    </Loaded>
   );
 }
 

@@ -77,9 +77,11 @@ interface EditorProps {
   initial: string;
   onChange(code: string): void;
   onRun(): void;
+  /** The name of an app's file. Left out, it is a program. */
+  file?: string;
 }
 
-export function Editor({ initial, onChange, onRun }: EditorProps) {
+export function Editor({ initial, onChange, onRun, file }: EditorProps) {
   const host = useRef<HTMLDivElement>(null);
   const changed = useEffectEvent(onChange);
   const run = useEffectEvent(onRun);
@@ -102,9 +104,9 @@ export function Editor({ initial, onChange, onRun }: EditorProps) {
         closeBrackets(),
         typeOverSelection,
         highlightSpecialChars(),
-        javascript({ typescript: true }),
+        javascript({ typescript: true, jsx: file?.endsWith("x") }),
         syntaxHighlighting(HighlightStyle.define(SYNTAX)),
-        autocompletion({ override: [completeAddress], icons: false }),
+        autocompletion({ override: file ? undefined : [completeAddress], icons: false }),
         // Tab indents nothing, so that it still leaves the editor.
         keymap.of([
           { key: "Mod-Enter", run: () => (run(), true) },
@@ -114,14 +116,14 @@ export function Editor({ initial, onChange, onRun }: EditorProps) {
           ...historyKeymap,
         ]),
         EditorView.lineWrapping,
-        EditorView.contentAttributes.of({ "aria-label": "Program", tabindex: "0" }),
+        EditorView.contentAttributes.of({ "aria-label": file ?? "Program", tabindex: "0" }),
         EditorView.updateListener.of(
           ({ docChanged, state }) => docChanged && changed(state.doc.toString()),
         ),
       ],
     });
     return () => view.destroy();
-  }, [initial]);
+  }, [initial, file]);
 
   return (
     <div

@@ -31,6 +31,7 @@ pub struct Connection<'a> {
     id: Option<AccountId>,
     effect: Effect,
     open_ended: bool,
+    confined: bool,
     is_call: bool,
     state: Rc<State>,
 }
@@ -60,7 +61,16 @@ impl Control {
         effect: Effect,
     ) -> Connection<'a> {
         let (id, state) = (account.cloned(), Rc::default());
-        Connection { control: self, caller, id, effect, open_ended: false, is_call: true, state }
+        Connection {
+            control: self,
+            caller,
+            id,
+            effect,
+            open_ended: false,
+            confined: false,
+            is_call: true,
+            state,
+        }
     }
 }
 
@@ -68,6 +78,11 @@ impl Connection<'_> {
     /// For event streams: the deadline covers the headers only.
     pub fn open_ended(self) -> Self {
         Self { open_ended: true, ..self }
+    }
+
+    /// For an authored app, which must not be redirected to a host that it does not declare.
+    pub(crate) fn confined(self) -> Self {
+        Self { confined: true, ..self }
     }
 
     /// For reading an app's source, which the daily refresh does and which is nobody's last use.
@@ -193,6 +208,7 @@ impl Connection<'_> {
         request: HttpRequest,
     ) -> Result<HttpResponse, HttpError> {
         let client = self.control.egress.client(credential, self.effect);
+        let client = if self.confined { client.confined() } else { client };
         if self.open_ended { client.open_ended() } else { client }.send(request).await
     }
 

@@ -1,0 +1,134 @@
+//! An app's databases, which are facets of its object. `js/database.js` is the other side.
+
+use std::rc::Rc;
+
+use edge_model::{VersionId, sha256_hex};
+use edge_ports::{Fault, Isolate, Isolates, LocalDatabase, sql};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::bundle::{COMPATIBILITY_DATE, MAIN, loader_options};
+use crate::limits::MESSAGE_BYTES;
+
+const CODE: &str = include_str!("../../js/database.js");
+
+/// The facets' names.
+pub const LIVE: &str = "data";
+pub const SCRATCH: &str = "scratch";
+
+pub struct Data {
+    isolates: Rc<dyn Isolates>,
+    engine: Rc<dyn Isolate>,
+    limits: Limits,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Limits {
+    storage_bytes: usize,
+    result_bytes: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Task<'a> {
+    Execute { statements: &'a RawValue, may_write: bool },
+    Migrate { migrations: &'a [String], keep: bool },
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    limits: Limits,
+    task: Task<'a>,
+}
+
+/// All but `Done` have changed nothing.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Finding {
+    Done {
+        wrote: bool,
+        tables: Box<RawValue>,
+    },
+    /// A read tried to write.
+    Denied(String),
+    PastLimit(String),
+    Failed(String),
+}
+
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+#[schemars(rename = "AppTable")]
+pub struct Table {
+    columns: Vec<String>,
+    /// A blob is `{hex}`.
+    #[schemars(with = "Vec<Vec<serde_json::Value>>")]
+    rows: Box<RawValue>,
+}
+
+impl Data {
+    pub fn new(isolates: Rc<dyn Isolates>, storage_bytes: usize) -> Self {
+        let options = loader_options(COMPATIBILITY_DATE, [(MAIN, CODE)]);
+        // It holds no app's code, so all apps share it, and it is billed once.
+        let id = format!("database/{}", sha256_hex(options.as_bytes()));
+        let limits = Limits { storage_bytes, result_bytes: MESSAGE_BYTES };
+        Self { engine: isolates.define(&id, &options), isolates, limits }
+    }
+
+    pub async fn ask(&self, facet: &str, task: Task<'_>) -> Result<Finding, Fault> {
+        let message = serde_json::to_string(&Message { limits: self.limits, task })?;
+        Ok(serde_json::from_str(&self.engine.ask_facet(facet, &message).await?)?)
+    }
+
+    pub fn isolates(&self) -> &dyn Isolates {
+        &*self.isolates
+    }
+
+    /// A person's query of the live database. The inner error is for them.
+    pub async fn read(&self, sql: &str) -> Result<Result<Table, String>, Fault> {
+        let statements =
+            serde_json::value::to_raw_value(&serde_json::json!([{ "sql": sql, "params": [] }]))?;
+        Ok(
+            match self
+                .ask(LIVE, Task::Execute { statements: &statements, may_write: false })
+                .await?
+            {
+                Finding::Done { tables, .. } => {
+                    Ok(serde_json::from_str::<(Table,)>(tables.get())?.0)
+                }
+                Finding::Denied(_) => Err("Only the app's own tools change its data.".into()),
+                Finding::PastLimit(text) | Finding::Failed(text) => Err(text),
+            },
+        )
+    }
+
+    /// The inner error is for the app's author.
+    pub async fn migrate(
+        &self,
+        facet: &str,
+        migrations: &[String],
+        keep: bool,
+    ) -> Result<Result<(), String>, Fault> {
+        if migrations.is_empty() {
+            return Ok(Ok(()));
+        }
+        Ok(match self.ask(facet, Task::Migrate { migrations, keep }).await? {
+            Finding::Done { .. } => Ok(()),
+            Finding::Denied(text) | Finding::PastLimit(text) | Finding::Failed(text) => Err(text),
+        })
+    }
+
+    /// Empties the scratch database, unless it is already this draft's.
+    pub fn claim_scratch(&self, own: &dyn LocalDatabase, draft: &VersionId) -> Result<(), Fault> {
+        own.run(sql!("CREATE TABLE IF NOT EXISTS scratch_1 (draft TEXT NOT NULL)"))?;
+        if own.run(sql!("SELECT 1 FROM scratch_1 WHERE draft = ?1", draft.as_str()))?.is_empty() {
+            self.isolates.delete_facet(SCRATCH)?;
+            let claim = sql!("INSERT INTO scratch_1 VALUES (?1)", draft.as_str());
+            own.transaction(vec![sql!("DELETE FROM scratch_1"), claim])?;
+        }
+        Ok(())
+    }
+
+    pub fn erase(&self) -> Result<(), Fault> {
+        [LIVE, SCRATCH].into_iter().try_for_each(|facet| self.isolates.delete_facet(facet))
+    }
+}

@@ -1,0 +1,152 @@
+//! Messages to an app's [`Host`](crate::Host).
+
+use edge_model::run::Outcome;
+use edge_model::{AccountId, AppId, Caller, Effect, Page, Scope, ToolError};
+use edge_ports::{Fault, VersionRef, async_trait};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{BuildError, Delivery, LogEntry, Manifest, Receipt, Table, TriggerView};
+
+/// After a deploy, the two sides may be different releases, so a variant names its format.
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    DescribeV1 { version: VersionRef, shaping: Option<Box<Shaping>> },
+    CheckV1(Box<Invocation>),
+    RunV1(Box<Invocation>),
+    LogsV1 { app: AppId, offset: usize, limit: usize },
+    QueryV1 { version: VersionRef, sql: String },
+    WaitV1 { cursor: Option<String> },
+    ReconcileV1 { app: AppId, origin: String },
+    RetireV1,
+    TriggersV1,
+    SecretV1 { webhook: String, replacement: Option<String> },
+    ReceiveV1(Delivery),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Invocation {
+    pub version: VersionRef,
+    /// A draft has a scratch database.
+    pub is_draft: bool,
+    pub tool: String,
+    pub effect: Effect,
+    pub input: Box<RawValue>,
+    pub caller: Caller,
+    pub accounts: Vec<AccountRef>,
+    /// Someone approved this call, and so the calls that its tool declares.
+    pub is_approved: bool,
+    /// `input` holds a workflow's input and its steps so far.
+    pub is_step: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AccountRef {
+    pub id: AccountId,
+    pub name: String,
+    pub scope: Scope,
+    pub method: String,
+}
+
+/// What a factory of tools may look at.
+#[derive(Serialize, Deserialize)]
+pub struct Shaping {
+    /// As the app described itself before.
+    pub manifest: Manifest,
+    pub caller: Caller,
+    pub accounts: Vec<AccountRef>,
+    pub is_vouched: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ran {
+    /// `Unknown` for a call that failed after it had written.
+    pub outcome: Outcome,
+    pub result: Result<Box<RawValue>, ToolError>,
+}
+
+/// Reaches each app's host.
+#[async_trait(?Send)]
+pub trait Hosts {
+    async fn deliver(&self, app: &AppId, order: &Order) -> Result<Box<RawValue>, Fault>;
+}
+
+impl dyn Hosts + '_ {
+    /// Loads a version's stored bundle, and tries its migrations without keeping them.
+    pub async fn describe(
+        &self,
+        version: &VersionRef,
+        shaping: Option<Shaping>,
+    ) -> Result<Manifest, BuildError> {
+        let order = Order::DescribeV1 { version: version.clone(), shaping: shaping.map(Box::new) };
+        self.ask(&version.app, order).await?
+    }
+
+    /// Validates the input, and gives the tool's verdict on whether it needs approval.
+    pub async fn check(&self, call: Invocation) -> Result<Result<bool, ToolError>, Fault> {
+        self.ask(&call.version.app.clone(), Order::CheckV1(Box::new(call))).await
+    }
+
+    pub async fn run(&self, call: Invocation) -> Result<Ran, Fault> {
+        self.ask(&call.version.app.clone(), Order::RunV1(Box::new(call))).await
+    }
+
+    /// Newest first.
+    pub async fn logs(
+        &self,
+        app: &AppId,
+        offset: usize,
+        limit: usize,
+    ) -> Result<Page<LogEntry>, Fault> {
+        let order = Order::LogsV1 { app: app.clone(), offset, limit };
+        let (entries, total) = self.ask(app, order).await?;
+        Ok(Page::new(entries, offset, total))
+    }
+
+    /// Reads the database. The inner error is for whoever wrote the SQL.
+    pub async fn query(
+        &self,
+        version: &VersionRef,
+        sql: String,
+    ) -> Result<Result<Table, String>, Fault> {
+        self.ask(&version.app, Order::QueryV1 { version: version.clone(), sql }).await
+    }
+
+    /// The cursor of the app's data, once it differs from this one or after a while.
+    pub async fn wait(&self, app: &AppId, cursor: Option<String>) -> Result<String, Fault> {
+        self.ask(app, Order::WaitV1 { cursor }).await
+    }
+
+    /// Brings the triggers in line with the active version. An empty `origin` leaves the last one.
+    pub async fn reconcile(&self, app: &AppId, origin: &str) -> Result<(), Fault> {
+        self.ask(app, Order::ReconcileV1 { app: app.clone(), origin: origin.into() }).await
+    }
+
+    /// Ends the subscriptions of an app that is about to be deleted.
+    pub async fn retire(&self, app: &AppId) -> Result<(), Fault> {
+        self.ask(app, Order::RetireV1).await
+    }
+
+    pub async fn triggers(&self, app: &AppId) -> Result<Vec<TriggerView>, Fault> {
+        self.ask(app, Order::TriggersV1).await
+    }
+
+    /// A webhook's secret, after any replacement. `None` if there is no such webhook.
+    pub async fn secret(
+        &self,
+        app: &AppId,
+        webhook: &str,
+        replacement: Option<String>,
+    ) -> Result<Option<String>, Fault> {
+        self.ask(app, Order::SecretV1 { webhook: webhook.into(), replacement }).await
+    }
+
+    pub async fn receive(&self, app: &AppId, delivery: Delivery) -> Result<Receipt, Fault> {
+        self.ask(app, Order::ReceiveV1(delivery)).await
+    }
+
+    async fn ask<T: DeserializeOwned>(&self, app: &AppId, order: Order) -> Result<T, Fault> {
+        Ok(serde_json::from_str(self.deliver(app, &order).await?.get())?)
+    }
+}

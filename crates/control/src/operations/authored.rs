@@ -1,0 +1,43 @@
+//! Operations on what people and agents write: authored apps, and artifacts.
+
+use crate::access::{Access, Floor};
+use crate::authored::{deploy, inspect, triggers};
+use crate::capabilities::{AUTHOR_TOOLS, DEPLOY, GENERATE_UI};
+use crate::{Operation, artifacts};
+
+#[rustfmt::skip]
+pub static OPERATIONS: &[Operation] = &[
+    operation!("apps.deploy", POST "/apps/{slug}/versions", "Deploy new code for an authored app", deploy::deploy,
+        description: "Builds the files into a new version, which is in use at once unless it is a draft. \
+            The app's data stays. A failed build changes nothing.",
+        floor: Floor::AppWithoutAccounts, needs: AUTHOR_TOOLS),
+    operation!("apps.copy", POST "/apps/{slug}/copy", "Copy an authored app under a new slug", deploy::copy,
+        description: "The copy has the files of the active version, and none of the data or rules.",
+        floor: Floor::NewApp, needs: AUTHOR_TOOLS),
+    operation!("apps.logs", GET "/apps/{slug}/logs", "Read an authored app's logs and errors, newest first", inspect::logs,
+        description: "One entry for each call that logged or failed. Only for those who can edit the app."),
+    operation!("versions.activate", POST "/apps/{slug}/versions/{version}/activate", "Put an authored app's draft into use", deploy::activate,
+        floor: Floor::AppWithoutAccounts, needs: DEPLOY),
+    operation!("versions.files", GET "/apps/{slug}/versions/{version}/files", "Download the files of an authored app's version", inspect::files),
+    operation!("apps.page", GET "/apps/{slug}/page", "Read the JSX of an authored app's page", inspect::page,
+        tool: None),
+    operation!("data.query", POST "/apps/{slug}/data", "Read an authored app's database with SQL", inspect::query,
+        description: "Only for those who can edit the app. It is audited.", tool: None),
+    operation!("data.wait", GET "/apps/{slug}/changes", "Wait for a commit to an authored app's database", inspect::wait,
+        description: "It answers after the next commit, or after 25 seconds. A live query calls its tool again \
+            whenever the cursor changes.", tool: None),
+    operation!("triggers.list", GET "/apps/{slug}/triggers", "List an authored app's schedules and webhooks", triggers::list),
+    operation!("triggers.secret", POST "/apps/{slug}/webhooks/{name}/secret", "Read or replace a webhook's secret", triggers::secret,
+        description: "It is audited.", tool: None),
+
+    operation!("artifacts.list", GET "/artifacts", "List your artifacts, the last saved first", artifacts::list),
+    operation!("artifacts.create", POST "/artifacts", "Save JSX as a page of your own", artifacts::create,
+        floor: Floor::None, needs: GENERATE_UI),
+    operation!("artifacts.get", GET "/artifacts/{id}", "Show an artifact, with its JSX", artifacts::get),
+    operation!("artifacts.update", PATCH "/artifacts/{id}", "Rename or overwrite an artifact", artifacts::update,
+        floor: Floor::None, needs: GENERATE_UI),
+    operation!("artifacts.delete", DELETE "/artifacts/{id}", "Delete an artifact", artifacts::delete),
+    operation!("artifacts.call", POST "/artifacts/{id}/calls", "Call a tool for an artifact", artifacts::call,
+        description: "Like `runs.call`, within the toolkits of whoever saved the artifact.",
+        access: Access::Person, tool: None),
+];

@@ -1,0 +1,134 @@
+//! Sends a call to an authored app, by way of the host in its App object.
+
+use std::pin::pin;
+use std::rc::Rc;
+
+use edge_apps::limits::DEPTH;
+use edge_apps::{Binding, Hosts, Invocation, Ran, workflow};
+use edge_control::{Control, account_ref, missing_account};
+use edge_journal::Approved;
+use edge_model::run::{Outcome, Progress};
+use edge_model::{Caller, Effect, Mandate, Reply, ToolError, ToolErrorCode};
+use edge_ports::{Execute, Fault, Program, async_trait};
+use edge_runner::{Finished, Line, Outbound, Sent};
+use futures::future::{Either, select};
+use serde_json::json;
+use serde_json::value::to_raw_value;
+
+use crate::check::Refusal;
+use crate::dispatch::Call;
+use crate::resolve::label;
+use crate::upstream::unknown;
+
+pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
+    let (caller, resolved) = (call.reach.caller, call.resolved);
+    let steps = match caller.mandate.as_deref() {
+        Some(Mandate::Workflow { is_approved, .. }) => Some(*is_approved),
+        _ => None,
+    };
+    Ok(Invocation {
+        version: resolved.version.clone(),
+        is_draft: resolved.pin.as_ref().is_some_and(|pin| pin.is_draft),
+        tool: resolved.path.clone(),
+        effect: resolved.effect,
+        input: to_raw_value(&call.args)?,
+        caller: caller.clone(),
+        accounts: call.account.iter().chain(call.pool).map(|it| account_ref(it)).collect(),
+        is_approved: steps.unwrap_or(call.work.approved != Approved::No),
+        is_step: steps.is_some(),
+    })
+}
+
+pub(crate) async fn prepare(
+    control: &Rc<Control>,
+    call: &Call<'_>,
+) -> Result<Box<dyn Outbound>, Refusal> {
+    let binding = Binding::of(&call.tool)
+        .ok_or_else(|| Fault::new("a tool's binding has a format that is not known"))?;
+    let (invocation, app) = (invocation(call)?, call.resolved.app);
+    if !invocation.is_step {
+        call.validated(|_| Ok(())).await?;
+    }
+    if binding.account.is_some() && invocation.accounts.is_empty() {
+        return Err(missing_account(&invocation.caller, &app.slug).into());
+    }
+    control
+        .connection(&invocation.caller, call.account.map(|it| &it.id), invocation.effect)
+        .ready()
+        .await?;
+    if !binding.is_workflow || invocation.is_step {
+        return Ok(Box::new(AppCall { hosts: control.authored.hosts.clone(), invocation }));
+    }
+
+    let Invocation { caller, version, tool, is_approved, .. } = invocation;
+    let depth = caller.mandate.as_ref().map_or(0, |it| it.depth());
+    if depth >= DEPTH {
+        let message = format!("Apps call each other deeper than the limit of {DEPTH}.");
+        return Err(ToolError::new(ToolErrorCode::AppLimit, message).into());
+    }
+    let account = call.account.map(|it| format!(".{}", label(it))).unwrap_or_default();
+    let code =
+        workflow::program(&format!("{}@{}{account}.{tool}", app.slug, version.version), &call.args);
+    let mandate = Mandate::Workflow { address: call.resolved.address.clone(), is_approved, depth };
+    let caller = Caller { mandate: Some(Box::new(mandate)), ..caller };
+    Ok(Box::new(WorkflowStart { control: control.clone(), caller, code }))
+}
+
+struct AppCall {
+    hosts: Rc<dyn Hosts>,
+    invocation: Invocation,
+}
+
+#[async_trait(?Send)]
+impl Outbound for AppCall {
+    async fn send(self: Box<Self>, line: Line<'_>) -> Sent {
+        let Self { hosts, invocation } = *self;
+        let is_write = invocation.effect == Effect::Write;
+        let ran = match select(pin!(hosts.run(invocation)), line.unwanted).await {
+            Either::Left((ran, _)) => ran.ok(),
+            // A write cannot be taken back, so its answer is always waited for.
+            Either::Right((_, running)) if is_write => running.await.ok(),
+            Either::Right(_) => None,
+        };
+        finished(ran, is_write)
+    }
+}
+
+struct WorkflowStart {
+    control: Rc<Control>,
+    caller: Caller,
+    code: String,
+}
+
+#[async_trait(?Send)]
+impl Outbound for WorkflowStart {
+    async fn send(self: Box<Self>, _: Line<'_>) -> Sent {
+        let execute = Execute::of(Program::Code(self.code), &*self.control.random);
+        let started = self.control.sessions.start(&self.caller, execute).await.ok();
+        let ran = started.map(|state| match state.progress {
+            Progress::Failed(error) => Ran {
+                outcome: Outcome::Failed,
+                result: Err(ToolError::invalid_arguments(error.message)),
+            },
+            _ => {
+                let data = to_raw_value(&json!({ "executionId": state.execution_id }));
+                Ran { outcome: Outcome::Done, result: Ok(data.unwrap_or_default()) }
+            }
+        });
+        finished(ran, true)
+    }
+}
+
+fn finished(ran: Option<Ran>, is_write: bool) -> Sent {
+    let Ran { outcome, result } = ran.unwrap_or_else(|| {
+        let error = ToolError::new(
+            ToolErrorCode::UpstreamUnreachable,
+            "The connection to the app was lost.",
+        );
+        let outcome = if is_write { Outcome::Unknown } else { Outcome::Failed };
+        Ran { outcome, result: Err(error.with_retryable(true)) }
+    });
+    let reply = result.map_or_else(Reply::from, Reply::success);
+    let reply = if outcome == Outcome::Unknown { unknown(reply) } else { reply };
+    Sent::Finished(Finished { outcome, reply, lease: None })
+}

@@ -1,0 +1,31 @@
+//! What bounds a run that nobody attends. Such a run never pauses: a call that would wait is refused.
+
+use serde::{Deserialize, Serialize};
+
+/// Journals store it. It only ever narrows what its caller could do anyway, apart from standing in
+/// for an approval.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mandate {
+    /// A call that an authored app makes, of the tools that its own tool declares.
+    Inner { patterns: Vec<String>, is_approved: bool, depth: u8 },
+    /// A schedule or a webhook, which calls one tool of its app.
+    Trigger {
+        address: String,
+        is_approved: bool,
+        /// The webhook whose secret the call may send.
+        subscribes: Option<String>,
+    },
+    /// The steps of a workflow whose start has passed the gate. `is_approved` is said of that start.
+    Workflow { address: String, is_approved: bool, depth: u8 },
+}
+
+impl Mandate {
+    /// How many calls of apps it is inside.
+    pub fn depth(&self) -> u8 {
+        match self {
+            Self::Inner { depth, .. } | Self::Workflow { depth, .. } => *depth,
+            Self::Trigger { .. } => 0,
+        }
+    }
+}

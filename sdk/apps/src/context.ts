@@ -1,0 +1,90 @@
+// What a call may use. Each part is a request on the call's own channel, so it ends with the call.
+
+import { database, type Database } from "./database.ts";
+import type { Json } from "./schema.ts";
+import { toJson, type Hex } from "./text.ts";
+
+export type Ask = (request: object | string) => Promise<unknown>;
+
+type Logger = (...values: unknown[]) => void;
+
+/** `log(…)` is `log.info(…)`. Only those who can edit the app read it. */
+export type Log = Logger & Record<"debug" | "info" | "warn" | "error", Logger>;
+
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+
+export interface AccountInfo {
+  name: string;
+  scope: "org" | "user";
+  /** One of the provider's `methods`. */
+  method: string;
+}
+
+export interface Account extends AccountInfo {
+  /** Sends as this account. A path is taken to be at the provider's first host. */
+  fetch: Fetch;
+}
+
+export type Reply<Data = Json> =
+  | { ok: true; data: Data }
+  | { ok: false; error: { code: string; message: string; status?: number; details?: Json } };
+
+/** `tools("github.issues.create", args)`, or `tools.github.issues.create(args)`. */
+export type CallTool = (<Data = Json>(address: string, args?: object) => Promise<Reply<Data>>) & {
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- The catalog has no types here.
+  [segment: string]: any;
+};
+
+export interface Context {
+  db: Database;
+  log: Log;
+  /** Reaches the app's `hosts`, with no credentials. So does the global `fetch`. */
+  fetch: Fetch;
+  /** For an app that requires `.one()`. */
+  readonly account: Account;
+  /** For an app that requires `.many()`. */
+  accounts: Account[];
+  /** Calls what the tool lists in `uses`. */
+  tools: CallTool;
+}
+
+interface Fetched {
+  status: number;
+  headers: [string, string][];
+  body: string;
+}
+
+const BODILESS = [101, 204, 205, 304];
+
+function fetcher(ask: Ask, account?: number, base?: string): Fetch {
+  return async (input, init) => {
+    const request = new Request(typeof input === "string" ? new URL(input, base) : input, init);
+    const bytes = request.body && (new Uint8Array(await request.arrayBuffer()) as unknown as Hex);
+    const { method, url, headers } = request;
+    const fetch = { account, method, url, headers: [...headers], body: bytes?.toBase64() };
+    const { body, ...head } = (await ask({ fetch })) as Fetched;
+    const content = (Uint8Array as unknown as Hex).fromBase64(body);
+    return new Response(BODILESS.includes(head.status) ? null : content, head);
+  };
+}
+
+function caller(ask: Ask, path: string[] = []): CallTool {
+  const send = (address: unknown, args: unknown = {}) =>
+    ask({ tool: { address: String(address), args: JSON.parse(toJson(args)) } });
+  return new Proxy(path.length === 0 ? send : (args: unknown) => send(path.join("."), args), {
+    get: (_, name) =>
+      typeof name === "string" && name !== "then" ? caller(ask, [...path, name]) : undefined,
+  }) as CallTool;
+}
+
+export function context(ask: Ask, log: Log, given: AccountInfo[], host?: string): Context {
+  const base = host && (host.includes("://") ? host : `https://${host}`);
+  const accounts = given.map((account, at) => ({ ...account, fetch: fetcher(ask, at, base) }));
+  const ctx = { db: database(ask), log, fetch: fetcher(ask), accounts, tools: caller(ask) };
+  return Object.defineProperty(ctx, "account", {
+    get() {
+      if (accounts.length === 1) return accounts[0];
+      throw new Error("`ctx.account` is for an app that has `account: provider.one()`.");
+    },
+  }) as Context;
+}

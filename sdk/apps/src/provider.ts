@@ -1,0 +1,62 @@
+// How a service authenticates, and the accounts that an app needs of it.
+
+import { expectOptions, expectStrings, isRecord } from "./expect.ts";
+
+/** The same as the `auth` of an imported app. */
+export type Method =
+  | { type: "bearer" | "basic" }
+  | { type: "header" | "query" | "cookie"; name: string }
+  | { type: "headers"; names: string[] }
+  | {
+      type: "oauth2";
+      issuer?: string;
+      authorizationUrl?: string;
+      tokenUrl?: string;
+      revocationUrl?: string;
+      scopes?: string[];
+      parameters?: Record<string, string>;
+    };
+
+interface ProviderOptions {
+  /** Credentials go to no other. */
+  hosts: string[];
+  /** The ways to authenticate, by name. An account uses one. */
+  methods: Record<string, Method>;
+}
+
+interface Filling {
+  /** `app` takes only shared accounts, and `user` only the caller's own. Left out, either. */
+  per?: "app" | "user";
+}
+
+export class Requirement {
+  readonly provider: ProviderOptions;
+  readonly many: boolean;
+  readonly scope: "org" | "user" | undefined;
+
+  constructor(provider: ProviderOptions, many: boolean, filling: Filling) {
+    expectOptions(many ? "many" : "one", filling, ["per"]);
+    const { per } = filling;
+    if (per !== undefined && per !== "app" && per !== "user") {
+      throw new TypeError('`per` is "app" or "user".');
+    }
+    this.provider = provider;
+    this.many = many;
+    this.scope = per === "app" ? "org" : per;
+  }
+}
+
+export function defineProvider(options: ProviderOptions) {
+  expectOptions("defineProvider", options, ["hosts", "methods"]);
+  expectStrings("A provider's `hosts`", options.hosts);
+  if (options.hosts.length === 0) throw new TypeError("A provider needs at least one host.");
+  if (!isRecord(options.methods) || Object.keys(options.methods).length === 0) {
+    throw new TypeError('A provider needs `methods`, such as { key: { type: "bearer" } }.');
+  }
+  return {
+    /** Each call gets one account, as `ctx.account`. */
+    one: (filling: Filling = {}) => new Requirement(options, false, filling),
+    /** Each call gets all that its caller may use, as `ctx.accounts`. */
+    many: (filling: Filling = {}) => new Requirement(options, true, filling),
+  };
+}

@@ -1,0 +1,77 @@
+// Workflows. `run` starts again from its top for each step, and gets the results of the steps
+// before from the journal. So all that has an effect, or may differ, belongs inside a step.
+
+import type { Context } from "./context.ts";
+import { expectOptions } from "./expect.ts";
+import { object, string } from "./helpers.ts";
+import { toJson } from "./text.ts";
+import { defineTool, Tool, type Declaration } from "./tool.ts";
+
+export interface Steps {
+  /** Does `work` once, whatever crashes. Its result is kept as JSON. A throw ends the workflow. */
+  run<T>(name: string, work: (ctx: Context) => T | Promise<T>): Promise<T>;
+  sleep(milliseconds: number): Promise<void>;
+}
+
+interface WorkflowOptions<Input> extends Declaration<Input> {
+  run(input: NoInfer<Input>, step: Steps): unknown;
+}
+
+export interface Taken {
+  name: string;
+  value?: unknown;
+}
+
+type Progress = { step: Taken; sleep?: number } | { result: unknown };
+
+export class Workflow extends Tool {
+  readonly #run: WorkflowOptions<unknown>["run"];
+
+  constructor(options: WorkflowOptions<unknown>) {
+    const output = object({ executionId: string().describe("The workflow's own run") });
+    super(defineTool({ ...options, effect: "write", output } as never).options);
+    this.#run = options.run;
+  }
+
+  /** Replays the steps that were `taken`, and takes the next. */
+  advance(input: unknown, taken: Taken[], ctx: Context): Promise<Progress> {
+    return new Promise((resolve, reject) => {
+      let position = 0;
+      function step<T>(name: string, take: () => Promise<Progress>): Promise<T> {
+        const at = position++;
+        const earlier = taken[at];
+        if (earlier?.name === name) return Promise.resolve(earlier.value as T);
+        if (earlier)
+          reject(new Error(`Step ${at + 1} was \`${earlier.name}\`, and is now \`${name}\`.`));
+        else if (at === taken.length) take().then(resolve, reject);
+        // What follows it has its turn in a later call.
+        return new Promise(() => {});
+      }
+      const steps: Steps = {
+        run: (name, work) =>
+          step(String(name), async () => ({
+            step: JSON.parse(toJson({ name: String(name), value: await work(ctx) })),
+          })),
+        sleep: (sleep) =>
+          step("sleep", async () => {
+            if (!(Number.isFinite(sleep) && sleep >= 0))
+              throw new TypeError("sleep() takes milliseconds.");
+            return { step: { name: "sleep" }, sleep };
+          }),
+      };
+      // A step that it did not wait for is still taken first.
+      (async () => this.#run(input, steps))().then(
+        (result) => position > taken.length || resolve({ result }),
+        reject,
+      );
+    });
+  }
+}
+
+/** A tool that starts a durable run, and returns its `executionId` at once. */
+export function defineWorkflow<Input extends object = Record<string, never>>(
+  options: WorkflowOptions<Input>,
+): Tool {
+  expectOptions("defineWorkflow", options, ["description", "input", "approval", "uses", "run"]);
+  return new Workflow(options as WorkflowOptions<unknown>);
+}

@@ -1,0 +1,195 @@
+// Artifacts, and authored apps' pages, in the dashboard and in an MCP Apps host.
+
+import { build } from "esbuild";
+import { Webhook } from "standardwebhooks";
+import { expect, test } from "vitest";
+import { root } from "../../scripts/lib/paths.js";
+import { addAuthored, exampleFiles } from "../support/authored.js";
+import { addNotes, json, startUpstream } from "../support/index.js";
+import { addMember } from "../support/people.js";
+import {
+  button,
+  dialog,
+  field,
+  fill,
+  finish,
+  group,
+  link,
+  shows,
+  tab,
+  useDashboard,
+} from "./dashboard.js";
+
+const { edge, open, browser } = useDashboard();
+const inside = (page) => page.frameLocator("iframe").locator("main");
+
+async function render(args, options) {
+  return (await (await edge.connect(options)).call("render-ui", args)).structuredContent;
+}
+
+async function notesPage() {
+  const notes = await addNotes(edge);
+  notes.upstream.on("GET /notes", () =>
+    json([{ title: "<b>first</b>", n: 2 }, ...notes.titles().map((title) => ({ title, n: 1 }))]),
+  );
+  const jsx = `function App() {
+    const { data } = useQuery("${notes.slug}.notes.list");
+    const add = useMutation("${notes.slug}.notes.create");
+    return <Card title="Notes"><Table rows={data} /><BarChart rows={data} x="title" y="n" /><LineChart rows={data} x="title" y="n" />
+      <Button onClick={() => add.mutate({ body: { title: "milk" } })}>Add</Button>{add.error}</Card>;
+  }`;
+  return { ...notes, jsx };
+}
+
+test("an artifact reads through the gate, and its write waits for the viewer's approval", async () => {
+  const { jsx, titles } = await notesPage();
+  const { url, id } = await render({ title: "My notes", jsx });
+  const page = await open(url);
+  await shows(inside(page), "<b>first</b>");
+  await button(inside(page), "Add").click();
+  await button(page, "Review").click();
+  expect(titles()).toEqual([]);
+  await finish(page, "Approve");
+  await shows(inside(page), "milk");
+  expect(titles()).toEqual(["milk"]);
+
+  await render({ id, title: "My notes", jsx: "<h1>Overwritten</h1>;" });
+  await shows(inside(page), "Overwritten");
+  await button(page, "Edit").click();
+  await fill(dialog(page), { Title: "Renamed" });
+  await finish(page, "Save");
+  await shows(page.locator("h1"), "Renamed");
+  expect((await (await addMember(edge)).request("GET", `/artifacts/${id}`)).status).toBe(404);
+  await button(page, "Delete").click();
+  await finish(page, "Delete the artifact");
+  await shows(page, "No artifacts yet");
+});
+
+test("an artifact has no cookie, no network and no more tools than its writer", async () => {
+  const [{ slug, upstream }, outside] = [await addNotes(edge), await startUpstream()];
+  await edge.api.post("/toolkits", { slug: "narrow", patterns: ["other.*"] });
+  const jsx = `import { useEffect, useState } from "react";
+    export default function Probe() {
+      const [seen, setSeen] = useState<string>("");
+      const attempt = async (work) => { try { await work(); return "reached" } catch { return "refused" } };
+      useEffect(() => void Promise.all([
+        attempt(() => document.cookie), attempt(() => parent.document.title), attempt(() => localStorage.length),
+        attempt(() => fetch("/api/v1/keys", { credentials: "include" })), attempt(() => fetch("${outside.url}", { mode: "no-cors" })),
+        tools.${slug}.notes.list().then(({ error }) => error.code),
+      ]).then((all) => setSeen(all.join(" "))), []);
+      return <p>{seen}<img src="${outside.url}" /></p>;
+    }`;
+  const { url } = await render({ title: "Probe", jsx }, await edge.agentKey({ toolkit: "narrow" }));
+  const page = await open(url, { expectsRefusals: true });
+  await shows(inside(page), "refused refused refused refused refused tool_blocked");
+  expect([upstream.requests, outside.requests]).toEqual([[], []]);
+});
+
+test("a mistake in JSX is named, and execute points to render-ui", async () => {
+  for (const [jsx, words] of [
+    ["function App() {\n return <p>;\n}", /^jsx:[23]: /],
+    ['import x from "lodash";\nexport default x', /^jsx:1: "lodash" cannot be imported/],
+    ["const a = 1", /nothing to show/],
+  ]) {
+    expect(await render({ title: "Wrong", jsx })).toMatchObject({
+      status: "error",
+      code: "syntax_error",
+      error: expect.stringMatching(words),
+    });
+  }
+  const agent = await edge.connect();
+  expect((await agent.execute(`return '<Table rows={[]} />'`)).instructions).toContain("render-ui");
+  expect((await agent.execute(`return '<p>HTML</p>'`)).instructions).toBeUndefined();
+  await edge.api.post("/toolkits", { slug: "no-ui", patterns: ["*"], capabilities: [] });
+  expect(
+    (await render({ title: "A", jsx: "<p />" }, await edge.agentKey({ toolkit: "no-ui" }))).error,
+  ).toContain("capability");
+});
+
+test("the official MCP Apps host embeds an artifact, and passes on its calls", async () => {
+  const { jsx } = await notesPage();
+  const agent = await edge.connect();
+  const { tools } = await agent.client.listTools();
+  const { resourceUri } = tools.find(({ name }) => name === "render-ui")._meta.ui;
+  const [{ text, mimeType }] = (await agent.client.readResource({ uri: resourceUri })).contents;
+  expect(mimeType).toBe("text/html;profile=mcp-app");
+  const input = { title: "Embedded", jsx };
+  const result = await agent.call("render-ui", input);
+
+  const stdin = {
+    resolveDir: root,
+    contents: `export * from "@modelcontextprotocol/ext-apps/app-bridge"`,
+  };
+  const { outputFiles } = await build({ stdin, bundle: true, write: false, globalName: "mcpApps" });
+  const page = await browser.newPage();
+  await page.exposeFunction("callTool", (params) => agent.client.callTool(params));
+  await page.goto(
+    (
+      await startUpstream({
+        headers: { "content-type": "text/html" },
+        body: "<iframe sandbox=allow-scripts></iframe>",
+      })
+    ).url,
+  );
+  await page.addScriptTag({ content: outputFiles[0].text });
+  await page.evaluate(
+    async ({ text, input, result }) => {
+      const { AppBridge, PostMessageTransport } = window.mcpApps;
+      const frame = document.querySelector("iframe");
+      const bridge = new AppBridge(null, { name: "host", version: "1" }, { serverTools: {} });
+      bridge.oncalltool = (params) => window.callTool(params);
+      bridge.oninitialized = () =>
+        bridge.sendToolInput({ arguments: input }).then(() => bridge.sendToolResult(result));
+      await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
+      frame.srcdoc = text;
+    },
+    { text, input, result },
+  );
+  await shows(inside(page), "<b>first</b>");
+  await button(inside(page), "Add").dispatchEvent("click");
+  await shows(inside(page), "waits for approval");
+});
+
+test("a webhook feeds an app's live page, and its data and triggers can be seen", async () => {
+  const { slug } = await addAuthored(edge, exampleFiles("deploys"));
+  const page = await open(`/apps/${slug}?tab=triggers`);
+  await button(page, "Reveal the secret").click();
+  const [url, secret] = [
+    await group(page, "address").innerText(),
+    await group(page, "secret").innerText(),
+  ];
+  await tab(page, "Page").click();
+  await shows(inside(page), "No rows.");
+
+  const [body, at] = [JSON.stringify({ service: "checkout", status: "failed" }), new Date()];
+  const headers = {
+    "webhook-id": "1",
+    "webhook-timestamp": `${Math.floor(at / 1000)}`,
+    "webhook-signature": new Webhook(secret).sign("1", at, body),
+  };
+  expect((await fetch(url, { method: "POST", headers, body })).status).toBe(202);
+  await shows(inside(page), /Failed\s+1[^]*checkout/);
+  await tab(page, "Data").click();
+  await shows(group(page, "Rows"), "checkout");
+});
+
+test("an app is written, deployed and debugged in the editor", async () => {
+  const page = await open("/add-app?from=code");
+  await fill(page, { Slug: "written" });
+  await button(page, "Open the editor").click();
+  const write = async (text) => {
+    await field(page, "index.ts").press("Control+a");
+    await page.keyboard.insertText(text);
+    await button(page, "Deploy").click();
+  };
+  await write("\nconst = 1");
+  await shows(page.getByRole("alert"), "index.ts:2");
+  await write(`import { defineApp, defineTool } from "@executor-edge/apps";
+    export default defineApp({ tools: { fail: defineTool({ description: "", effect: "read", run() { throw new Error("<i>on purpose</i>") } }) } })`);
+  await shows(page, "Version 2 is in use");
+  await edge.run("await tools.written.fail()");
+  await tab(page, "Logs").click();
+  await shows(page, "Error: <i>on purpose</i>");
+  await link(page, "Apps").last().click();
+  await shows(page, "TypeScript");
+});

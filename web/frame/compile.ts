@@ -1,0 +1,38 @@
+// From a page's JSX to its component.
+
+import React, { type ComponentType } from "react";
+import { transform } from "sucrase";
+import * as ui from "./ui";
+
+const MODULES: Record<string, unknown> = { react: React, "@executor-edge/ui": ui };
+
+const { Fragment, useCallback, useEffect, useId, useMemo, useReducer, useRef, useState } = React;
+Object.assign(globalThis, ui, {
+  React,
+  Fragment,
+  useCallback,
+  useEffect,
+  useId,
+  useMemo,
+  useReducer,
+  useRef,
+  useState,
+});
+
+export function compile(jsx: string): ComponentType {
+  const isElement = /^(\s|\(|\/\/.*|\/\*[^]*?\*\/)*</.test(jsx);
+  const { code } = transform(isElement ? `export default () => ${jsx}` : jsx, {
+    transforms: ["jsx", "typescript", "imports"],
+    production: true,
+    disableESTransforms: true,
+  });
+  // A host's content security policy allows inline scripts, and no `eval`.
+  const script: HTMLScriptElement & {
+    page?: (exports: object, require: unknown) => ComponentType;
+  } = document.createElement("script");
+  script.textContent = `document.currentScript.page = (exports, require) => {${code}
+    ;return exports.default ?? App }`;
+  document.head.append(script);
+  if (!script.page) throw new Error("The browser could not read this page's code.");
+  return script.page({}, (name: string) => MODULES[name]);
+}

@@ -1,0 +1,85 @@
+// The page inside the frame. It shows whatever JSX its host gives it.
+
+import { Component, type ReactNode } from "react";
+import { createRoot } from "react-dom/client";
+import { notify, on, request } from "./bridge";
+import { approvals } from "./calls";
+import { compile } from "./compile";
+import "./style.css";
+
+const Problem = ({ error }: { error: unknown }) => (
+  <p role="alert" className="problem">
+    This page failed. {String(error)}
+  </p>
+);
+
+type Caught = { failure?: { error: unknown } };
+
+class Boundary extends Component<{ children: ReactNode }, Caught> {
+  override state: Caught = {};
+
+  static getDerivedStateFromError = (error: unknown) => ({ failure: { error } });
+
+  override render() {
+    return this.state.failure ? <Problem {...this.state.failure} /> : this.props.children;
+  }
+}
+
+function Approvals() {
+  return Object.entries(approvals.useValue()).map(
+    ([key, url]) =>
+      url && (
+        <p key={key} role="status" className="waiting">
+          A call waits for approval.
+          <button onClick={() => void request("ui/open-link", { url })}>Review it</button>
+        </p>
+      ),
+  );
+}
+
+const container = document.body.appendChild(document.createElement("main"));
+const root = createRoot(container);
+
+function show(jsx: string) {
+  try {
+    const Page = compile(jsx);
+    root.render(
+      <Boundary key={jsx}>
+        <Approvals />
+        <Page />
+      </Boundary>,
+    );
+  } catch (error) {
+    root.render(<Problem error={error} />);
+  }
+}
+
+function setTheme({ theme }: { theme?: unknown } = {}) {
+  if (theme === "light" || theme === "dark") document.documentElement.style.colorScheme = theme;
+}
+
+let given = "";
+on(
+  "ui/notifications/tool-input",
+  (params) => (given = String((params.arguments as { jsx?: string } | undefined)?.jsx ?? "")),
+);
+// Only what has been saved is shown: a rule may have refused it.
+on("ui/notifications/tool-result", ({ structuredContent }) => {
+  const { status, error } = (structuredContent ?? {}) as { status?: string; error?: string };
+  if (status === "completed") show(given);
+  else root.render(<Problem error={error ?? "It has not been saved."} />);
+});
+on("ui/notifications/host-context-changed", setTheme);
+
+const hello = {
+  appInfo: { name: "executor-edge", version: "1" },
+  appCapabilities: {},
+  protocolVersion: "2026-01-26",
+};
+void request<{ hostContext?: object }>("ui/initialize", hello).then(({ hostContext }) => {
+  setTheme(hostContext);
+  notify("ui/notifications/initialized");
+  new ResizeObserver(() =>
+    notify("ui/notifications/size-changed", { height: container.offsetHeight }),
+  ).observe(container);
+});
