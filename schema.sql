@@ -198,6 +198,7 @@ CREATE TABLE versions (
   options TEXT NOT NULL,
   base_url TEXT,
   provider_id TEXT NOT NULL,
+  other_hosts TEXT NOT NULL,
   needs_account BIGINT NOT NULL,
   tool_count BIGINT NOT NULL,
   source_bytes BIGINT NOT NULL,

@@ -227,3 +227,17 @@ test("an app that came as text is refreshed with a new text", async () => {
   const text = JSON.stringify(describeApi("https://api.test", SECOND));
   expect((await refresh({ source: { text } })).removed).toEqual([`${slug}.pets.stats`]);
 });
+
+test("a read that moves to another site is held", async () => {
+  const [pets, elsewhere] = [await addPets(), await startUpstream()];
+  pets.publish({ ...FIRST, "/stats": { get: { ...operation("stats"), servers: [{ url: elsewhere.url }] } } });
+  const { active, heldBecause } = await pets.refresh();
+  expect([active, heldBecause]).toEqual([false, expect.stringContaining(elsewhere.url)]);
+  expect([await pets.outcome("stats"), elsewhere.requests]).toEqual(["ok", []]);
+});
+
+test("a read that takes the place of a write is held", async () => {
+  const pets = await addPets({ "/reset": { post: operation("reset") } });
+  pets.publish({ "/reset": { get: operation("peek") } });
+  expect((await pets.refresh()).held).toEqual(pets.paths("peek"));
+});

@@ -333,3 +333,33 @@ test("Google's media is uploaded after its metadata, and downloaded as a file", 
       "--B\r\nContent-Type: image/png\r\n\r\n\x00\xff\x10\r\n--B--\r\n",
   );
 });
+
+test("a list within an exploded object repeats its key", async () => {
+  const { send } = await one("get", "/x", { parameters: [{ name: "pageable", in: "query", schema: { type: "object" } }] });
+  expect((await send({ pageable: { page: 1, sort: ["a,asc", "b"] } })).url).toBe("/x?page=1&sort=a%2Casc&sort=b");
+});
+
+test("a form is written in the character set that it declares", async () => {
+  const { send } = await one("post", "/x", takes("application/x-www-form-urlencoded; charset=ISO-8859-1"));
+  expect((await send({ body: { a: "é & 5%20" } })).text).toBe("a=%E9+%26+5%2520");
+});
+
+test("a Content-Type parameter gives a JSON body its media type", async () => {
+  const type = "application/vnd.a+json";
+  const parameters = [{ name: "Content-Type", in: "header", schema: { enum: [type] } }];
+  const { send } = await one("post", "/x", { parameters, ...takes("application/json") });
+  expect((await send({ "Content-Type": type, body: {} })).headers["content-type"]).toBe(type);
+});
+
+test("a token that an operation is about is an argument", async () => {
+  const parameters = [{ name: "token", in: "query", description: "The access token to inspect" }];
+  const components = { securitySchemes: { key: { type: "http", scheme: "bearer" } } };
+  const { send } = await one("get", "/x", { parameters }, { components, security: [{}, { key: [] }] });
+  expect((await send({ token: "t" })).url).toBe("/x?token=t");
+});
+
+test("a bare word that is labelled JSON is a string", async () => {
+  const { upstream, call } = await one("post", "/x", {});
+  upstream.on("POST /x", { ...json(), body: "OK" });
+  expect(await call()).toMatchObject({ ok: true, data: "OK" });
+});

@@ -87,6 +87,7 @@ export class Database extends DurableObject {
   #migrate({ migrations, keep }, limits) {
     const { sql, kv } = this.#storage;
     return this.#transact(keep, limits, () => {
+      let wrote = false;
       migrations.forEach((migration, index) => {
         const [name, key] = [`Migration ${index + 1}`, `migrations-1/${index}`];
         const text = migration.trim().replace(/\s+/g, " ");
@@ -104,8 +105,9 @@ export class Database extends DurableObject {
           throw new Error(`${name} fails: ${/** @type {Error} */ (cause).message}`, { cause });
         }
         kv.put(key, text);
+        wrote = true;
       });
-      return '{"done":{"wrote":false,"tables":[]}}';
+      return `{"done":{"wrote":${wrote},"tables":[]}}`;
     });
   }
 

@@ -23,7 +23,7 @@ pub use deployment::{Author, CopiedFrom, Deployment, Stored};
 pub use files::Files;
 pub use host::{Host, LogEntry, Surroundings, Table};
 pub use manifest::{Approval, Binding, Manifest, Need};
-pub use orders::{AccountRef, Hosts, Invocation, Order, Ran, Shaping};
+pub use orders::{AccountRef, Hosts, Invocation, Order, Ran, Shaping, Standing};
 pub use outside::{Home, Outside};
 pub use skills::Skills;
 pub use triggers::{Delivery, Receipt, TriggerView};

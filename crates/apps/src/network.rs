@@ -51,6 +51,9 @@ impl Network {
             None => address == *read,
         };
         match method.as_str() {
+            _ if url.query_pairs().any(|(name, _)| edge_egress::overrides_method(&name)) => {
+                Effect::Write
+            }
             "GET" | "HEAD" | "OPTIONS" | "QUERY" => Effect::Read,
             "POST" if is_vouched && self.reads.iter().any(is_listed) => Effect::Read,
             _ => Effect::Write,
@@ -102,6 +105,6 @@ mod tests {
         };
         assert!(reads("/graph?a=1", true) && reads("/search/a", true) && !reads("/graph", false));
         assert!(!reads("/graphs", true) && !reads("/search/../send", true));
-        assert!(!reads("/search/..%2Fsend", true));
+        assert!(!reads("/search/..%2Fsend", true) && !reads("/graph?%24httpMethod=PUT", true));
     }
 }

@@ -28,8 +28,7 @@ pub enum Order {
 #[derive(Serialize, Deserialize)]
 pub struct Invocation {
     pub version: VersionRef,
-    /// A draft has a scratch database.
-    pub is_draft: bool,
+    pub standing: Standing,
     pub tool: String,
     pub effect: Effect,
     pub input: Box<RawValue>,
@@ -149,4 +148,13 @@ impl dyn Hosts + '_ {
     async fn ask<T: DeserializeOwned>(&self, app: &AppId, order: Order) -> Result<T, Fault> {
         Ok(serde_json::from_str(self.deliver(app, &order).await?.get())?)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Standing {
+    Active,
+    /// It has the live database, and may not migrate it.
+    Earlier,
+    /// It has a scratch database.
+    Draft,
 }

@@ -25,10 +25,13 @@ pub struct Drift {
 /// With `new_hosts`, every added or changed tool is held, since any of them may go there.
 pub fn drift(current: &AppView, next: &Index, new_hosts: bool) -> Drift {
     let mut drift = Drift::default();
-    let mut writes = BTreeSet::new();
+    let (mut writes, mut removed_routes) = (BTreeSet::new(), BTreeSet::new());
     for entry in current.entries() {
         if next.paths().find(entry.path).is_none() {
             drift.removed.push(current.address(entry.path));
+            if entry.effect == Effect::Write {
+                removed_routes.extend(route(entry.operation));
+            }
         }
         if entry.effect == Effect::Write {
             writes.insert(entry.operation);
@@ -57,6 +60,7 @@ pub fn drift(current: &AppView, next: &Index, new_hosts: bool) -> Drift {
             hold |= is_reworded || before.effect == Effect::Write;
             drift.changed.push(current.address(path));
         } else {
+            hold |= route(next.operation(id)).is_some_and(|it| removed_routes.contains(it));
             drift.added.push(current.address(path));
         }
         if hold {
@@ -74,4 +78,9 @@ pub fn drift(current: &AppView, next: &Index, new_hosts: bool) -> Drift {
         }
     }
     drift
+}
+
+/// An HTTP operation without its method.
+fn route(operation: &str) -> Option<&str> {
+    operation.split_once(' ').map(|(_, route)| route).filter(|route| route.starts_with('/'))
 }

@@ -1,5 +1,6 @@
 //! Turns text into terms. Stored indexes hold these terms, so a change here is a new index format.
 
+use icu_normalizer::DecomposingNormalizerBorrowed;
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Longer runs of letters are tokens and hashes, which nobody searches for.
@@ -15,6 +16,21 @@ pub fn prose_words(text: &str) -> impl Iterator<Item = &str> {
     runs(text).flat_map(|run| {
         let is_identifier = run.starts_with(char::is_lowercase) || pieces(run, true).count() > 2;
         pieces(run, is_identifier)
+    })
+}
+
+/// What splitting at humps breaks: `iOS`, `DBaaS`, and the `IPv4` of `getIPv4Address`.
+pub fn unsplit_words(text: &str) -> impl Iterator<Item = &str> {
+    runs(text).filter(|run| run.chars().skip(1).any(char::is_uppercase)).flat_map(|run| {
+        let mut at = 0;
+        let mut words = Vec::from_iter((run.len() <= 6).then_some(run));
+        let mut pieces = pieces(run, true).map(str::len).peekable();
+        while let Some(length) = pieces.next() {
+            let next = pieces.peek().filter(|_| length == 1);
+            words.extend(next.and_then(|next| run.get(at..=at + next)));
+            at += length;
+        }
+        words
     })
 }
 
@@ -58,7 +74,14 @@ fn is_unspaced(c: char) -> bool {
 
 /// The term of a word, or `None` for one that says nothing about a tool.
 pub fn term(word: &str) -> Option<String> {
-    let word = word.to_lowercase();
+    let mut word = word.to_lowercase();
+    if !word.is_ascii() {
+        let is_accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}');
+        word = DecomposingNormalizerBorrowed::new_nfd()
+            .normalize_iter(word.chars())
+            .filter(|c| !is_accent(c))
+            .collect();
+    }
     (!is_stop_word(&word)).then(|| stem(&word))
 }
 
@@ -138,12 +161,21 @@ pub fn first_sentence(text: &str) -> (&str, &str) {
 
 #[cfg(test)]
 mod tests {
-    use super::{first_sentence, identifier_words, plain, prose_words, shorten, term};
+    use super::{
+        first_sentence, identifier_words, plain, prose_words, shorten, term, unsplit_words,
+    };
 
     #[test]
     fn identifiers_split_at_humps_but_keep_initialisms_and_their_plurals() {
         let words: Vec<_> = identifier_words("listHTTPRoutes/{user_IDs}.v2Beta").collect();
         assert_eq!(words, ["list", "HTTP", "Routes", "user", "IDs", "v2", "Beta"]);
+    }
+
+    #[test]
+    fn words_of_mixed_case_are_also_kept_whole() {
+        let mut words: Vec<_> = unsplit_words("iOS DBaaS getIPv4Address listRepos").collect();
+        words.dedup();
+        assert_eq!(words, ["iOS", "DBaaS", "IPv4"]);
     }
 
     #[test]
@@ -154,7 +186,12 @@ mod tests {
 
     #[test]
     fn forms_of_a_word_share_a_term() {
-        for (one, other) in [("Repositories", "repository"), ("VMs", "vm"), ("merged", "merge")] {
+        for (one, other) in [
+            ("Repositories", "repository"),
+            ("VMs", "vm"),
+            ("merged", "merge"),
+            ("Événement", "evenement"),
+        ] {
             assert_eq!(term(one), term(other));
         }
         assert_eq!(term("The"), None);

@@ -16,6 +16,12 @@ const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_'
 /// A shorter value cannot be masked without mangling ordinary text.
 const SHORTEST_MASKED: usize = 6;
 
+/// Rails, Laravel and Google let these names in a query replace the method, and so the effect.
+pub fn overrides_method(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    matches!(name.as_str(), "_method" | "$httpmethod" | "%24httpmethod" | "x-http-method-override")
+}
+
 /// Headers that arguments may not set: they would redirect the request, change its method or
 /// framing, or stand in for its credentials.
 pub fn is_reserved_header(name: &str) -> bool {

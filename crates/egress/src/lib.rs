@@ -8,4 +8,4 @@ mod redirect;
 mod retry;
 
 pub use client::{CONNECTIONS, Client, Egress};
-pub use credentials::{is_reserved_header, redact};
+pub use credentials::{is_reserved_header, overrides_method, redact};

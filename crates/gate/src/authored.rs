@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::rc::Rc;
 
 use edge_apps::limits::DEPTH;
-use edge_apps::{Binding, Hosts, Invocation, Ran, workflow};
+use edge_apps::{Binding, Hosts, Invocation, Ran, Standing, workflow};
 use edge_control::{Control, account_ref, missing_account};
 use edge_journal::Approved;
 use edge_model::run::{Outcome, Progress};
@@ -28,7 +28,11 @@ pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
     };
     Ok(Invocation {
         version: resolved.version.clone(),
-        is_draft: resolved.pin.as_ref().is_some_and(|pin| pin.is_draft),
+        standing: match &resolved.pin {
+            None => Standing::Active,
+            Some(pin) if pin.is_draft => Standing::Draft,
+            Some(_) => Standing::Earlier,
+        },
         tool: resolved.path.clone(),
         effect: resolved.effect,
         input: to_raw_value(&call.args)?,

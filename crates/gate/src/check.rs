@@ -7,7 +7,8 @@ use edge_apps::{Approval, Binding};
 use edge_control::{Case, Control};
 use edge_journal::{Approved, Target, Work};
 use edge_model::{
-    Account, Action, Basis, Caller, Effect, Ruling, SourceKind, Tool, ToolError, ToolErrorCode,
+    Account, Action, Basis, Caller, Effect, Mandate, Ruling, SourceKind, Tool, ToolError,
+    ToolErrorCode,
 };
 use edge_policy::{Toolkits, Truth};
 use edge_ports::{Fault, async_trait};
@@ -184,6 +185,19 @@ impl Gate {
             if case.approval == Some(Approval::Callback) && !needs_approval {
                 ruling = self.rule(Case { approval: Some(Approval::Never), ..case }, &call).await?;
             }
+        }
+        let is_unreviewed = resolved.pin.as_ref().is_some_and(|pin| !pin.is_vouched);
+        if is_unreviewed
+            && (account.is_some() || !pool.is_empty())
+            && ruling.action < Action::RequireHuman
+        {
+            let floor = Ruling::new(Action::RequireHuman, Basis::Unreviewed);
+            ruling = match mandate {
+                None => floor,
+                // It began while that version was active.
+                Some(Mandate::Trigger { .. } | Mandate::Workflow { .. }) => ruling,
+                Some(mandate) => mandate::settle(mandate, floor),
+            };
         }
         // Only now, since a condition fails on invalid arguments, and their own error says more.
         let action = ruling.action;

@@ -181,6 +181,8 @@ impl Importer {
                     (Ask::Put(heads), _) => {
                         written = true;
                         self.versions.put(version, parts(heads, payload)?).await?;
+                        // Waiting for an object does not by itself let other requests in.
+                        self.clock.sleep(0).await;
                         (Event::Continue, Vec::new())
                     }
                     (last, _) => return Ok(last),

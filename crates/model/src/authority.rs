@@ -71,6 +71,8 @@ pub enum Basis {
     Declared,
     /// Nobody attends the run, and what it was granted decided.
     Mandate,
+    /// The version is not the active one, no person deployed it, and it would get an account.
+    Unreviewed,
 }
 
 /// Journals and the audit log store it, so it outlives the rule that it names.
@@ -105,9 +107,14 @@ impl Ruling {
         };
         match (self.basis, self.action) {
             (Basis::Default, Action::Allow) => "No rule applies, and reads are allowed.".into(),
-(Basis::Declared, _) => format!("No rule applies, and the tool's own default {does}."),
-(Basis::Mandate, Action::Allow) => "The call was approved in advance.".into(),
-(Basis::Mandate, _) => "Nobody attends this run, and the call is not among those that were declared and approved for it.".into(),
+            (Basis::Declared, _) => format!("No rule applies, and the tool's own default {does}."),
+            (Basis::Mandate, Action::Allow) => "The call was approved in advance.".into(),
+            (Basis::Mandate, _) => "Nobody attends this run, and the call is not among those that \
+                                    were declared and approved for it."
+                .into(),
+            (Basis::Unreviewed, _) => {
+                "No person has deployed this version, and the call would give it an account.".into()
+            }
             (Basis::Default, Action::RequireHuman) => {
                 "No rule applies, and writes of the executor app need a person.".into()
             }

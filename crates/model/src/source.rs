@@ -1,6 +1,6 @@
 //! What every kind of source is read into.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,6 +32,9 @@ pub struct SourceSummary {
     pub base_url: Option<String>,
     /// Its hosts are filled in even when it has no methods.
     pub provider: Provider,
+    /// Origins that some tools call, and that get no credentials.
+    #[serde(default)]
+    pub other_hosts: BTreeSet<String>,
     pub needs_account: bool,
     pub report: Report,
 }

@@ -33,6 +33,10 @@ fn data(headers: &HeaderMap, body: Vec<u8>) -> Result<Box<RawValue>, ToolError> 
         let invalid = |error| invalid_json(&error, &text);
         match format {
             Format::Json if text.trim().is_empty() => return Ok(RawValue::NULL.to_owned()),
+            // Many servers label a bare `OK` as JSON. A page of HTML is some proxy's error.
+            Format::Json if !text.trim_start().starts_with(['{', '[', '"', '<']) && !malformed => {
+                return Ok(lossless_json(&text).unwrap_or_else(|_| string(&text)));
+            }
             Format::Json => return lossless_json(&text).map_err(invalid),
             Format::JsonSequence => return lossless_sequence(&text).map_err(invalid),
             // As a string it would lose bytes, and as a file it does not.

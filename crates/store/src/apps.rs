@@ -1,6 +1,6 @@
 //! What management knows of apps and versions, beyond what calls need.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use edge_model::{
     AccountId, AppId, Held, MemberId, Millis, ProviderId, Role, SourceOptions, VersionId,
@@ -59,6 +59,8 @@ pub struct VersionRecord {
     pub options: SourceOptions,
     pub base_url: Option<String>,
     pub provider: ProviderId,
+    /// Origins that some tools call, and that get no credentials.
+    pub other_hosts: BTreeSet<String>,
     pub needs_account: bool,
     pub tool_count: usize,
     pub source_bytes: usize,
@@ -141,9 +143,9 @@ impl Store {
         app: &AppId,
     ) -> Result<Vec<VersionRecord>, Fault> {
         let queries = [
-            "SELECT id, number, digest, options, base_url, provider_id, needs_account, \
-             tool_count, source_bytes, review, created_at, activated_at, account_id FROM versions \
-             WHERE workspace_id = ?1 AND app_id = ?2 ORDER BY number DESC",
+            "SELECT id, number, digest, options, base_url, provider_id, other_hosts, \
+             needs_account, tool_count, source_bytes, review, created_at, activated_at, \
+             account_id FROM versions WHERE workspace_id = ?1 AND app_id = ?2 ORDER BY number DESC",
             "SELECT h.version_id, h.tools FROM held_tools h JOIN versions v \
              ON v.id = h.version_id WHERE v.workspace_id = ?1 AND v.app_id = ?2",
         ];
@@ -251,6 +253,7 @@ fn version(mut row: Row) -> Result<VersionRecord, Fault> {
         options: row.json()?,
         base_url: row.optional_text()?,
         provider: row.word()?,
+        other_hosts: row.json()?,
         needs_account: row.flag()?,
         tool_count: row.count()?,
         source_bytes: row.count()?,

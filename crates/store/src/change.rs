@@ -290,8 +290,8 @@ fn add_version(
         sql!(
             "INSERT INTO versions (workspace_id, id, app_id, number, digest, options, base_url, \
              provider_id, needs_account, tool_count, source_bytes, review, created_at, \
-             activated_at, account_id) \
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
+             activated_at, account_id, other_hosts) \
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
             workspace,
             id,
             app.as_str(),
@@ -306,7 +306,8 @@ fn add_version(
             word(version.review)?,
             version.created_at,
             version.activated_at,
-            version.account.as_ref().map(AccountId::as_str)
+            version.account.as_ref().map(AccountId::as_str),
+            serde_json::to_string(&version.other_hosts)?
         ),
         sql!(
             "DELETE FROM leftovers WHERE workspace_id = ?1 AND app_id = ?2 AND version_id = ?3",

@@ -1,5 +1,7 @@
 //! What one call may do, and the doing of it. Nothing here relies on the app's own library.
 
+use std::collections::BTreeSet;
+
 use async_lock::Semaphore;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -28,6 +30,8 @@ pub struct Authority<'a> {
     pub accounts: &'a [AccountRef],
     pub uses: &'a [String],
     pub is_vouched: bool,
+    /// They narrow its calls of other tools, whoever calls it.
+    pub toolkits: &'a [String],
     pub is_approved: bool,
     /// A stand-in that the app knows, and the webhook's secret that is sent in its place.
     pub secret: Option<(String, String)>,
@@ -50,6 +54,7 @@ impl<'a> Authority<'a> {
             accounts: &[],
             uses: &[],
             is_vouched: false,
+            toolkits: &[],
             is_approved: false,
             secret: None,
             connections: Semaphore::new(SUBREQUESTS_AT_ONCE),
@@ -131,8 +136,12 @@ impl<'a> Authority<'a> {
             .headers
             .iter()
             .filter(|(name, _)| !matches!(name.as_str(), "content-encoding" | "content-length"));
+        let masked = |text: &str| match &self.secret {
+            Some((stand_in, secret)) => text.replace(secret, stand_in),
+            None => text.to_owned(),
+        };
         let headers = headers
-            .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+            .filter_map(|(name, value)| Some((name.to_string(), masked(value.to_str().ok()?))));
         Ok(Reply::of(&Fetched {
             status: response.status,
             headers: headers.collect(),
@@ -172,7 +181,10 @@ impl<'a> Authority<'a> {
         }
         let is_approved = self.is_approved || self.is_vouched;
         let mandate = Mandate::Inner { patterns: self.uses.to_vec(), is_approved, depth };
-        let caller = Caller { mandate: Some(Box::new(mandate)), ..outer.clone() };
+        let toolkits = Vec::from_iter(BTreeSet::from_iter(
+            outer.toolkits.iter().chain(self.toolkits).cloned(),
+        ));
+        let caller = Caller { mandate: Some(Box::new(mandate)), toolkits, ..outer.clone() };
         let around = &self.host.around;
         let execute = Execute {
             read_only: self.effect == Effect::Read,

@@ -101,18 +101,18 @@ impl Data {
         )
     }
 
-    /// The inner error is for the app's author.
+    /// Whether any had yet to run. The inner error is for the app's author.
     pub async fn migrate(
         &self,
         facet: &str,
         migrations: &[String],
         keep: bool,
-    ) -> Result<Result<(), String>, Fault> {
+    ) -> Result<Result<bool, String>, Fault> {
         if migrations.is_empty() {
-            return Ok(Ok(()));
+            return Ok(Ok(false));
         }
         Ok(match self.ask(facet, Task::Migrate { migrations, keep }).await? {
-            Finding::Done { .. } => Ok(()),
+            Finding::Done { wrote, .. } => Ok(wrote),
             Finding::Denied(text) | Finding::PastLimit(text) | Finding::Failed(text) => Err(text),
         })
     }

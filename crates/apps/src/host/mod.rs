@@ -31,7 +31,7 @@ use self::protocol::{Answer, Message, shown};
 use self::slots::Slots;
 use crate::limits::{MANIFEST_BYTES, MESSAGE_BYTES};
 use crate::triggers::Triggers;
-use crate::{BuildError, Invocation, Manifest, Order, Outside, Ran, Shaping};
+use crate::{BuildError, Invocation, Manifest, Order, Outside, Ran, Shaping, Standing};
 
 pub struct Surroundings {
     /// `None` on an installation with no Worker Loader.
@@ -195,12 +195,13 @@ impl Host {
         };
         let authority = Authority {
             manifest: Some(&deployment.manifest),
-            facet: Some(self.migrated(&loaded, version, invocation.is_draft).await?),
+            facet: Some(self.migrated(&loaded, version, invocation.standing).await?),
             effect: *effect,
             caller: Some(caller),
             accounts,
             uses: deployment.manifest.uses(tool),
             is_vouched: deployment.author.is_vouched,
+            toolkits: if deployment.author.is_vouched { &[] } else { &deployment.author.toolkits },
             is_approved: invocation.is_approved && *effect == Effect::Write,
             secret,
             ..Authority::none(self)
@@ -219,7 +220,7 @@ impl Host {
 
     async fn query(&self, version: &VersionRef, sql: &str) -> Result<Table, String> {
         let work = async {
-            self.migrated(&*self.load(version).await?, version, false).await?;
+            self.migrated(&*self.load(version).await?, version, Standing::Active).await?;
             Ok::<_, Failure>(self.data()?.read(sql).await?)
         };
         work.await.map_err(|failure| failure.cause.unwrap_or(failure.error.message))?
@@ -237,16 +238,24 @@ impl Host {
         &self,
         loaded: &Loaded,
         version: &VersionRef,
-        is_draft: bool,
+        standing: Standing,
     ) -> Result<&'static str, Failure> {
+        let is_draft = standing == Standing::Draft;
         let (data, facet) = (self.data()?, if is_draft { SCRATCH } else { LIVE });
         if is_draft || !loaded.is_migrated.get() {
             let manifest = &loaded.deployment(&*self.around.versions).await?.manifest;
             if is_draft {
                 data.claim_scratch(&*self.around.database, &version.version)?;
             }
-            let migrated = data.migrate(facet, &manifest.migrations, true).await?;
-            migrated.map_err(|cause| Failure::hidden("The app's migrations failed.", cause))?;
+            let keeps = standing != Standing::Earlier;
+            let migrated = data.migrate(facet, &manifest.migrations, keeps).await?;
+            let had_more =
+                migrated.map_err(|cause| Failure::hidden("The app's migrations failed.", cause))?;
+            if had_more && !keeps {
+                let message =
+                    "This version has migrations that have not run. Only the active one runs them.";
+                return Err(Failure::open(ToolErrorCode::ToolUnavailable, message));
+            }
             loaded.is_migrated.update(|known| known || !is_draft);
         }
         Ok(facet)

@@ -1,6 +1,7 @@
 //! Schedules and webhooks: what calls an app's tools when nobody asks.
 
 mod agent;
+mod deliveries;
 mod signature;
 mod state;
 mod webhooks;
@@ -123,6 +124,7 @@ impl Triggers {
                 secret: webhooks::new_secret(&*around.random),
                 subscription: None,
                 attempt: 0,
+                in_doubt: None,
                 problem: None,
             });
         }

@@ -41,6 +41,8 @@ pub struct Hook {
     pub subscription: Option<Subscription>,
     /// Is in the key of the next run, so that one which a crash hid is found and not repeated.
     pub attempt: u32,
+    /// The terms of a `subscribe` that may have taken effect, and so is not sent again.
+    pub in_doubt: Option<String>,
     pub problem: Option<String>,
 }
 

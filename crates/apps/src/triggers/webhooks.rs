@@ -7,10 +7,10 @@ use edge_ports::{Fault, Random};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Triggers;
 use super::agent::{Agent, Errand};
 use super::signature::Signature;
 use super::state::{State, Subscription};
+use super::{Triggers, deliveries};
 
 /// What a subscription's result may take of the stored row.
 const RESULT_BYTES: usize = 16 * 1024;
@@ -88,9 +88,17 @@ impl Triggers {
         let given = declared.headers.iter().filter_map(|name| Some((name, header(name)?)));
         let input = json!({ "id": id, "body": body, "headers": BTreeMap::from_iter(given) });
         let key = format!("delivery/{name}/{id}");
-        agent
-            .start(Errand { tool: &declared.tool, pin: None, input, key, subscribes: None })
-            .await?;
+        if !deliveries::has(around, &key)? {
+            let errand = Errand {
+                tool: &declared.tool,
+                pin: None,
+                input,
+                key: key.clone(),
+                subscribes: None,
+            };
+            agent.start(errand).await?;
+            deliveries::add(around, &key)?;
+        }
         Ok(Receipt::Accepted)
     }
 
@@ -150,6 +158,7 @@ impl Triggers {
             }
             hook.attempt += 1;
         }
+        let terms = terms.filter(|it| hook.in_doubt.as_ref() != Some(it));
         if let (Some((tool, unsubscribe)), Some(terms)) = (wanted, terms) {
             let result = match hook.subscription.take() {
                 Some(kept) => Ok(kept.result),
@@ -177,7 +186,8 @@ impl Triggers {
                 }
                 Err(error) => {
                     // One that may have taken effect is not sent again until the secret is replaced.
-                    hook.attempt += u32::from(error.code != ToolErrorCode::OutcomeUnknown);
+                    hook.in_doubt = (error.code == ToolErrorCode::OutcomeUnknown).then_some(terms);
+                    hook.attempt += 1;
                     hook.problem = Some(format!("Subscribing failed: {error}"));
                 }
             }

@@ -48,6 +48,7 @@ impl IndexBuilder {
         let (group, name) = split_path(&tool.path);
         self.note(field::GROUP, text::identifier_words(group));
         self.note(field::NAME, text::identifier_words(name));
+        self.note(field::LEAD, text::unsplit_words(&tool.path));
         let literals = Route::of(&tool.operation).literals();
         self.note(field::ROUTE, literals.flat_map(text::identifier_words));
         let description = self.note_prose(&tool.summary, &tool.description, DESCRIPTION_CHARS);
@@ -98,6 +99,7 @@ impl IndexBuilder {
         let short = text::shorten(summary, SHORT_DESCRIPTION_CHARS);
         self.note(field::SUMMARY, text::prose_words(&short));
         self.note(field::LEAD, text::prose_words(lead));
+        self.note(field::LEAD, text::unsplit_words(&short));
         self.note(field::BODY, text::prose_words(body));
         if short.ends_with('…') {
             self.note(field::LEAD, text::prose_words(summary));

@@ -128,7 +128,7 @@ async fn plan(
         ..next.clone()
     };
     let mut changes = history.supersede(&record.id);
-    changes.extend(history.prune(app, &record));
+    changes.extend(history.prune(app, &record, false));
     changes.push(Change::AddVersion(app.id.clone(), Box::new(record)));
     changes.push(Change::ActivateFor(app.id.clone(), id.clone(), next.id.clone()));
     Ok((changes, drift))

@@ -247,6 +247,7 @@ async fn built(
         options: SourceOptions { known_paths: BTreeMap::new(), ..reading.options },
         base_url: imported.summary.base_url.clone(),
         provider: imported.summary.provider.id()?,
+        other_hosts: imported.summary.other_hosts.clone(),
         needs_account: imported.summary.needs_account,
         tool_count: imported.tool_count,
         source_bytes: imported.source_bytes,
@@ -316,6 +317,7 @@ async fn waiting(request: &Request<'_>, reading: &Reading<'_>) -> Result<Importe
         provider: Provider { methods, hosts },
         needs_account: true,
         report,
+        ..SourceSummary::default()
     };
     Ok(Imported { kind, summary, tool_count: 0, source_bytes: 0, peak_memory: 0 })
 }

@@ -79,6 +79,7 @@ pub async fn switch(
     let plan = async |config: &Config| {
         let (app, history, version) = managed(request, config, &input).await?;
         let decision = check(&app.seen_by(version.account.as_ref()), &history, &version)?;
+        crate::authored::deploy::try_out(request, app, &version).await?;
         let provider = accounts::provider(config, Some(&version.provider))?;
         let (activation, unlinked) = match version.account {
             Some(account) => {

@@ -322,7 +322,7 @@ async fn plan(
         ..next.clone()
     };
     let mut changes = history.supersede(&record.id);
-    changes.extend(history.prune(app, &record));
+    changes.extend(history.prune(app, &record, false));
     changes.push(Change::AddProvider(provider.clone()));
     changes.push(Change::AddVersion(app.id.clone(), Box::new(record)));
     if refreshed.active {
@@ -340,7 +340,10 @@ fn widening(
     next: &VersionRecord,
     provider: &Provider,
 ) -> Option<String> {
-    let hosts: Vec<_> = provider.hosts.difference(&current.hosts).map(String::as_str).collect();
+    let others =
+        next.other_hosts.difference(&active.other_hosts).filter(|it| !current.hosts.contains(*it));
+    let hosts: Vec<_> =
+        provider.hosts.difference(&current.hosts).chain(others).map(String::as_str).collect();
     if !hosts.is_empty() {
         Some(format!("It reaches new hosts: {}.", hosts.join(", ")))
     } else if next.base_url != active.base_url {

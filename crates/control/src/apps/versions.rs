@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::ProviderView;
 use super::locator::without_query;
 use crate::access::Request;
+use crate::authored::deploy::is_draft;
 use crate::error::Result;
 use crate::input::{Offset, list_input, page};
 use crate::{ApiError, accounts};
@@ -73,11 +74,16 @@ impl History {
     }
 
     /// The deletions that make room for `next`.
-    pub fn prune(&self, app: &App, next: &VersionRecord) -> Vec<Change> {
+    pub fn prune(&self, app: &App, next: &VersionRecord, is_a_draft: bool) -> Vec<Change> {
         let is_in_use = |account: &AccountId| app.catalogs.contains_key(account);
         let others = (self.all.iter())
             .filter(|it| it.account != self.account && it.account.as_ref().is_none_or(is_in_use));
-        let recent = self.line().take(KEPT_VERSIONS - 1).chain(others).map(|version| &version.id);
+        // Drafts are counted apart, so that they push out nothing that has been in use.
+        let newest = |drafts: bool| {
+            let room = KEPT_VERSIONS - usize::from(is_a_draft == drafts);
+            self.line().filter(move |it| is_draft(it) == drafts).take(room)
+        };
+        let recent = newest(false).chain(newest(true)).chain(others).map(|version| &version.id);
         let active = app.catalogs.values().map(|catalog| &catalog.version);
         let mut kept: BTreeSet<_> = recent.chain(active).chain([&next.id, &app.version]).collect();
         // A version only ever uses older ones, so one pass finds them all.

@@ -38,6 +38,7 @@ pub struct Code {
 pub struct Original {
     pub origin: CopiedFrom,
     pub dependencies: Vec<Dependency>,
+    pub is_vouched: bool,
 }
 
 fn author(request: &Request<'_>) -> Author {
@@ -70,9 +71,12 @@ impl Code {
         for capability in [Capability::Deploy, Capability::AllocateStorage] {
             request.control.require(request.caller, capability).await?;
         }
+        let mut author = author(request);
+        // Whoever approves a copy sees two names, and none of the code.
+        author.is_vouched &= original.as_ref().is_none_or(|it| it.is_vouched);
         let (copied_from, earlier) =
             original.map(|it| (Some(it.origin), it.dependencies)).unwrap_or_default();
-        Ok(Self { files, author: author(request), earlier, copied_from, accounts: Vec::new() })
+        Ok(Self { files, author, earlier, copied_from, accounts: Vec::new() })
     }
 
     /// With no `files`, the active ones, which keep their author.
@@ -140,7 +144,8 @@ impl Code {
         let (title, needs_account) = (manifest.title.clone(), manifest.account.is_some());
         let deployment = Deployment::new(manifest, self.author, dependencies, self.copied_from);
         control.versions.put(version, vec![deployment.part()?]).await?;
-        let summary = SourceSummary { title, base_url: None, provider, needs_account, report };
+        let summary =
+            SourceSummary { title, provider, needs_account, report, ..SourceSummary::default() };
         Ok(Imported {
             kind: SourceKind::Code,
             summary,

@@ -152,7 +152,7 @@ async fn plan(
     if is_same {
         return Ok((Vec::new(), deployed));
     }
-    let mut changes = history.prune(app, &next);
+    let mut changes = history.prune(app, &next, is_draft);
     changes.push(Change::AddProvider(provider.clone()));
     changes.push(Change::AddVersion(app.id.clone(), Box::new(next.clone())));
     if !is_draft {
@@ -161,6 +161,15 @@ async fn plan(
         deployed.unlinked = unlinked;
     }
     Ok((changes, deployed))
+}
+
+/// Refuses a version whose migrations no longer fit the live database.
+pub async fn try_out(request: &Request<'_>, app: &App, version: &VersionRecord) -> Result<()> {
+    if app.kind == SourceKind::Code {
+        let version = VersionRef { app: app.id.clone(), version: version.id.clone() };
+        request.control.authored.hosts.describe(&version, None).await?;
+    }
+    Ok(())
 }
 
 pub async fn activate(request: &Request<'_>, input: ByVersion) -> Result<Activated> {
@@ -187,7 +196,12 @@ pub async fn copy(request: &Request<'_>, input: CopyApp) -> Result<CreatedApp> {
         title: input.title,
         scope: input.scope,
     };
-    let dependencies = Deployment::read(versions, &version).await?.dependencies;
+    let Deployment { dependencies, author, .. } = Deployment::read(versions, &version).await?;
     let origin = CopiedFrom { slug: input.slug, version: version.version };
-    create::add(request, copy, Some(Original { origin, dependencies })).await
+    create::add(
+        request,
+        copy,
+        Some(Original { origin, dependencies, is_vouched: author.is_vouched }),
+    )
+    .await
 }

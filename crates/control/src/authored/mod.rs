@@ -9,7 +9,7 @@ pub mod triggers;
 
 use std::rc::Rc;
 
-use edge_apps::{AccountRef, BuildError, Hosts};
+use edge_apps::{AccountRef, BuildError, Deployment, Hosts, Stored};
 use edge_model::{Account, App, Caller, Mandate, SourceKind};
 use edge_ports::{Fault, VersionRef};
 
@@ -73,6 +73,8 @@ pub struct Pinned {
     /// The app as it would be with that version active.
     pub app: App,
     pub is_draft: bool,
+    /// A person deployed it, or approved that.
+    pub is_vouched: bool,
 }
 
 impl Control {
@@ -88,7 +90,7 @@ impl Control {
             return Ok(None);
         }
         if app.version.as_str() == pin {
-            return Ok(Some(Pinned { app: app.clone(), is_draft: false }));
+            return Ok(Some(Pinned { app: app.clone(), is_draft: false, is_vouched: true }));
         }
         let is_own_work = matches!(
             caller.mandate.as_deref(),
@@ -101,7 +103,10 @@ impl Control {
             .find(|it| it.id.as_str() == pin || it.number.to_string() == pin)
             .filter(|it| it.activated_at.is_some() || deploy::is_draft(it))
             .filter(|it| may || it.id == app.version);
-        Ok(found.map(|version| Pinned {
+        let Some(version) = found else { return Ok(None) };
+        let stored = VersionRef { app: app.id.clone(), version: version.id.clone() };
+        Ok(Some(Pinned {
+            is_vouched: Deployment::read(&*self.versions, &stored).await?.author.is_vouched,
             is_draft: version.activated_at.is_none(),
             app: App {
                 version: version.id,

@@ -53,6 +53,7 @@ impl Reader {
             needs_account: options.methods.is_some() && !methods.is_empty(),
             provider: Provider { methods, hosts: [url.origin().ascii_serialization()].into() },
             report,
+            ..SourceSummary::default()
         };
         let content = SourceItem::Definition { name: CONTENT.into(), schema: content_block() };
         Self {

@@ -294,3 +294,19 @@ fn for_read(
     form.media.format = Format::Query;
     vec![form]
 }
+
+/// Some descriptions give a JSON body's real media type only in a `Content-Type` parameter.
+pub fn relabel(declared: &[String], draft: &mut Draft, context: &mut Context<'_>) {
+    let Some(body) = &mut draft.body else { return };
+    let is_offered =
+        |name: &String| body.media.iter().any(|it| media_type::covers(&it.content_type, name));
+    let Some(first) = declared.first().filter(|_| !declared.iter().any(is_offered)) else { return };
+    match body.media.as_mut_slice() {
+        [only] if only.format == Format::Json && media_type::is_json(first) && HeaderValue::from_str(first).is_ok() => {
+            only.content_type.clone_from(first);
+        }
+        _ => context.warn(format!(
+            "The Content-Type parameter says {first}, which the body does not offer. It is left out."
+        )),
+    }
+}

@@ -123,6 +123,7 @@ impl SourceReader for Reader<'_> {
             title: title.unwrap_or_default(),
             base_url: self.servers.base_url(),
             provider: Provider { methods, hosts: self.servers.hosts() },
+            other_hosts: self.servers.other_hosts.clone(),
             needs_account,
             report: self.context.report.clone(),
         }

@@ -22,6 +22,8 @@ pub struct Parameters<'a> {
     pub fields: Vec<Argument>,
     /// Swagger's `in: body`.
     pub body: Option<Followed<'a>>,
+    /// The values that a `Content-Type` parameter declares.
+    pub content_types: Vec<String>,
 }
 
 /// `levels` are the operation and then its path item, whose parameters the operation overrides.
@@ -65,6 +67,12 @@ pub fn read<'a>(
                 continue;
             }
         };
+        if location == Location::Header && name.eq_ignore_ascii_case("content-type") {
+            for holder in [&*at.object, &at.object.object("schema")] {
+                let declared = holder.texts("enum").into_iter().chain(holder.text("default"));
+                parameters.content_types.extend(declared.map(String::from));
+            }
+        }
         if security.claims(location, &name, &at.object)
             || (location == Location::Header && !may_set_header(&name, context))
         {

@@ -139,6 +139,7 @@ pub fn tool<'a>(reader: &mut Reader<'a>, wish: Wish, entry: &Entry<'a>) -> Tool 
             bodies::form_fields(parameters.fields, &media_types("consumes"), &mut draft, context);
         }
     }
+    bodies::relabel(&parameters.content_types, &mut draft, context);
     let produces =
         if context.dialect == Dialect::Swagger { media_types("produces") } else { Vec::new() };
     responses::read(&operation, &produces, &mut draft, context);

@@ -18,6 +18,18 @@ const GOOGLE: &str = "oauth2";
 /// Descriptions of a parameter named `token` that show it to be the caller's credential.
 const CREDENTIAL_PHRASES: [&str; 5] =
     ["authentication token", "auth token", "access token", "api token", "bearer"];
+/// With one of these, the token is what the operation is about.
+const SUBJECT_PHRASES: [&str; 9] = [
+    "to inspect",
+    "to introspect",
+    "to revoke",
+    "to check",
+    "to validate",
+    "to verify",
+    "to exchange",
+    "to be revoked",
+    "to be validated",
+];
 
 /// Any one of the sets of schemes will do, each scheme with its scopes. An empty set needs no
 /// credentials.
@@ -122,13 +134,16 @@ impl Security {
             TOKEN => CREDENTIAL_PHRASES.iter().any(|phrase| description().contains(phrase)),
             _ => false,
         };
+        let is_subject = || SUBJECT_PHRASES.iter().any(|phrase| description().contains(phrase));
         let claimed = self.placements().any(|placement| match (placement, location) {
             (Placement::Header { name: own, .. }, Location::Header) => {
                 own.eq_ignore_ascii_case(name)
             }
             (Placement::Query { name: own, .. }, Location::Query)
             | (Placement::Cookie { name: own, .. }, Location::Cookie) => own == name,
-            (Placement::Bearer { .. }, Location::Query | Location::Header) => is_token(),
+            (Placement::Bearer { .. }, Location::Query | Location::Header) => {
+                is_token() && !is_subject()
+            }
             _ => false,
         });
         self.required |= claimed && parameter.is("required");

@@ -22,6 +22,8 @@ pub struct Servers<'a> {
     problem: Option<String>,
     relied_on_main: bool,
     hosts: BTreeSet<String>,
+    /// Those that operations name, and that are on another site.
+    pub other_hosts: BTreeSet<String>,
 }
 
 impl<'a> Servers<'a> {
@@ -53,6 +55,7 @@ impl<'a> Servers<'a> {
             chosen: chosen.transpose()?,
             relied_on_main: false,
             hosts: BTreeSet::new(),
+            other_hosts: BTreeSet::new(),
         };
         servers.hosts.extend(servers.main().map(origin));
         Ok(servers)
@@ -114,7 +117,10 @@ impl<'a> Servers<'a> {
                 let main = self.described.as_ref().filter(|_| self.declared);
                 if main.is_none_or(|main| same_site(main, &own)) {
                     self.hosts.insert(origin(&own));
-                } else if has_credentials {
+                } else {
+                    self.other_hosts.insert(origin(&own));
+                }
+                if has_credentials && self.other_hosts.contains(&origin(&own)) {
                     context.warn(format!(
                         "The operation's server, {}, is on another site than the API's. \
                          Credentials are not sent there.",

@@ -35,6 +35,7 @@ pub fn arrange(tool: &Tool, args: Value) -> Result<Value, ToolError> {
                 }
             }
             (None, Value::Null) if Location::GROUPS.contains(&name) => {}
+            (None, value) if key.contains('-') && restates(&binding, &key, &value) => {}
             (None, value) => drop(arranged.members.insert(key, value)),
         }
     }

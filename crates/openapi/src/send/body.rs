@@ -3,6 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use edge_model::ToolError;
 use edge_payload::{Part, ToolFile, write_multipart};
+use percent_encoding::{CONTROLS, percent_encode};
 use serde_json::Value;
 
 use super::typed::Typed;
@@ -51,7 +52,10 @@ pub fn write(body: &Body, mut typed: Typed<'_>, asked: Option<&str>) -> Result<P
             write_multipart(&or(MULTIPART), &multipart::parts(&typed, media)?)
         }
         (Format::Form, ..) => {
-            (or(media_type::FORM), form::pairs(&typed, &media.fields)?.join("&").into())
+            let (content_type, form) =
+                (or(media_type::FORM), form::pairs(&typed, &media.fields)?.join("&"));
+            let bytes = encode(&form::unescape_letters(&form), &typed.field, &content_type)?;
+            (content_type, percent_encode(&bytes, CONTROLS).to_string().into())
         }
         (Format::JsonSequence, _, value) if !value.is_string() => {
             (or(JSON), sequence(&typed, media)?)
@@ -59,7 +63,7 @@ pub fn write(body: &Body, mut typed: Typed<'_>, asked: Option<&str>) -> Result<P
         _ => {
             let content_type =
                 or(if media.content_type.starts_with("text/") { "text/plain" } else { BYTES });
-            let bytes = encode(&typed, &content_type)?;
+            let bytes = encode(&typed.text(None)?, &typed.field, &content_type)?;
             (content_type, bytes)
         }
     };
@@ -113,17 +117,14 @@ fn sequence(typed: &Typed<'_>, media: &Media) -> Result<Vec<u8>, ToolError> {
 }
 
 /// Text in the character set that its media type declares.
-fn encode(typed: &Typed<'_>, content_type: &str) -> Result<Vec<u8>, ToolError> {
-    let text = typed.text(None)?;
+fn encode(text: &str, field: &str, content_type: &str) -> Result<Vec<u8>, ToolError> {
     let Some(label) = media_type::parameter(content_type, "charset") else {
         return Ok(text.into());
     };
     let declared = encoding_rs::Encoding::for_label(label.as_bytes());
-    match declared.map(|declared| (declared, declared.encode(&text))) {
+    match declared.map(|declared| (declared, declared.encode(text))) {
         Some((declared, (bytes, used, false))) if used == declared => Ok(bytes.into_owned()),
-        _ => {
-            Err(refuse(&typed.field, format!("cannot be written in {label}. Pass a file instead.")))
-        }
+        _ => Err(refuse(field, format!("cannot be written in {label}. Pass a file instead."))),
     }
 }
 

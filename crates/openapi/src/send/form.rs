@@ -37,3 +37,12 @@ pub fn styled(name: &str, field: &Typed<'_>, encoding: &Encoding) -> Vec<String>
     let pairs = style::pairs(name, field.value, encoding, escape).into_iter();
     pairs.map(|(name, value)| format!("{name}={value}")).collect()
 }
+
+/// A form with what is beyond ASCII written out, ready for another character set.
+pub fn unescape_letters(form: &str) -> String {
+    // `%2` is first, since every replacement brings one.
+    let kept = [2, 0, 1, 3, 4, 5, 6, 7].iter().fold(form.to_owned(), |text, digit| {
+        text.replace(&format!("%{digit}"), &format!("%25{digit}"))
+    });
+    percent_encoding::percent_decode_str(&kept).decode_utf8_lossy().into_owned()
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use edge_egress::is_reserved_header;
+use edge_egress::{is_reserved_header, overrides_method};
 use edge_model::{Definitions, Tool, ToolError, ToolErrorCode};
 use edge_ports::HttpRequest;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
@@ -130,12 +130,7 @@ impl<'b> Pieces<'b> {
     }
 
     fn add_query(&mut self, pairs: Vec<String>, field: &str) -> Result<(), ToolError> {
-        // Rails, Laravel and Google let these replace the method, and with it the tool's effect.
-        let overrides = |pair: &String| {
-            let name = pair.split('=').next().unwrap_or_default().to_ascii_lowercase();
-            matches!(name.as_str(), "_method" | "%24httpmethod" | "x-http-method-override")
-        };
-        if pairs.iter().any(overrides) {
+        if pairs.iter().filter_map(|pair| pair.split('=').next()).any(overrides_method) {
             return Err(refuse(field, "no argument may override the request's method."));
         }
         self.query.extend(pairs);

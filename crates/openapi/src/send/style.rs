@@ -127,6 +127,19 @@ pub fn pairs(
         nest(name, value, escape, &mut pairs);
         return pairs;
     }
+    if let Some(fields) =
+        value.as_object().filter(|_| encoding.explode && !ToolFile::is_file(value))
+    {
+        // The specification leaves a list in there undefined. Spring's `sort` wants its key repeated.
+        let is_flat = |items: &&Vec<Value>| !items.iter().any(|it| it.is_array() || it.is_object());
+        let field = |(key, value): (&String, &Value)| {
+            let items =
+                value.as_array().filter(is_flat).map_or(std::slice::from_ref(value), Vec::as_slice);
+            let items = items.iter().filter(|item| !item.is_null());
+            items.map(|item| (escape.strict(key), escape.apply(&text(item)))).collect::<Vec<_>>()
+        };
+        return fields.iter().flat_map(field).collect();
+    }
     let (name, members) = (escape.strict(name), members(value, escape));
     if encoding.explode || members.is_empty() {
         members
