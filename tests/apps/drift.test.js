@@ -230,7 +230,10 @@ test("an app that came as text is refreshed with a new text", async () => {
 
 test("a read that moves to another site is held", async () => {
   const [pets, elsewhere] = [await addPets(), await startUpstream()];
-  pets.publish({ ...FIRST, "/stats": { get: { ...operation("stats"), servers: [{ url: elsewhere.url }] } } });
+  pets.publish({
+    ...FIRST,
+    "/stats": { get: { ...operation("stats"), servers: [{ url: elsewhere.url }] } },
+  });
   const { active, heldBecause } = await pets.refresh();
   expect([active, heldBecause]).toEqual([false, expect.stringContaining(elsewhere.url)]);
   expect([await pets.outcome("stats"), elsewhere.requests]).toEqual(["ok", []]);

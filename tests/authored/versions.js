@@ -76,33 +76,33 @@ export function versions(edge) {
   });
 
   test("only the active version migrates the live database", async () => {
-const app = await addAuthored(edge, edition(1));
-await app.change("INSERT INTO t VALUES (1)");
-await app.deploy(edition(2, [FIRST, "DELETE FROM t"]));
-await edge.api.post(`/apps/${app.slug}/versions/${app.version}/rollback`);
-expect((await pinned(app, 2, "which")).error.code).toBe("tool_unavailable");
-expect(await rows(app)).toEqual([{ a: 1 }]);
-});
+    const app = await addAuthored(edge, edition(1));
+    await app.change("INSERT INTO t VALUES (1)");
+    await app.deploy(edition(2, [FIRST, "DELETE FROM t"]));
+    await edge.api.post(`/apps/${app.slug}/versions/${app.version}/rollback`);
+    expect((await pinned(app, 2, "which")).error.code).toBe("tool_unavailable");
+    expect(await rows(app)).toEqual([{ a: 1 }]);
+  });
 
-test("a draft whose migrations no longer fit is not activated", async () => {
-const app = await addAuthored(edge, edition(1));
-const draft = await app.deploy(edition(2, [FIRST, "CREATE TABLE u (a)"]), { draft: true });
-await app.deploy(edition(3, [FIRST, SECOND]));
-await which(app);
-const activation = edge.api.post(`/apps/${app.slug}/versions/${draft.version}/activate`);
-await expect(activation).rejects.toThrow("Migration 2 has already run");
-expect(await which(app)).toBe(3);
-});
+  test("a draft whose migrations no longer fit is not activated", async () => {
+    const app = await addAuthored(edge, edition(1));
+    const draft = await app.deploy(edition(2, [FIRST, "CREATE TABLE u (a)"]), { draft: true });
+    await app.deploy(edition(3, [FIRST, SECOND]));
+    await which(app);
+    const activation = edge.api.post(`/apps/${app.slug}/versions/${draft.version}/activate`);
+    await expect(activation).rejects.toThrow("Migration 2 has already run");
+    expect(await which(app)).toBe(3);
+  });
 
-test("drafts push out no version that was in use", async () => {
-const app = await addAuthored(edge, edition(1));
-await app.deploy(edition(2));
-for (let n = 3; n < 24; n++) await app.deploy(edition(n), { draft: true });
-await edge.api.post(`/apps/${app.slug}/versions/${app.version}/rollback`);
-expect([await which(app), (await history(app)).length]).toEqual([1, 22]);
-});
+  test("drafts push out no version that was in use", async () => {
+    const app = await addAuthored(edge, edition(1));
+    await app.deploy(edition(2));
+    for (let n = 3; n < 24; n++) await app.deploy(edition(n), { draft: true });
+    await edge.api.post(`/apps/${app.slug}/versions/${app.version}/rollback`);
+    expect([await which(app), (await history(app)).length]).toEqual([1, 22]);
+  });
 
-test("an approval does not carry over to other code", async () => {
+  test("an approval does not carry over to other code", async () => {
     const app = await addAuthored(edge, edition(1));
     const agent = await edge.connect();
     const paused = await agent.execute(`return await ${app.code("mark")}`);

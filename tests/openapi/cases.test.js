@@ -335,12 +335,20 @@ test("Google's media is uploaded after its metadata, and downloaded as a file", 
 });
 
 test("a list within an exploded object repeats its key", async () => {
-  const { send } = await one("get", "/x", { parameters: [{ name: "pageable", in: "query", schema: { type: "object" } }] });
-  expect((await send({ pageable: { page: 1, sort: ["a,asc", "b"] } })).url).toBe("/x?page=1&sort=a%2Casc&sort=b");
+  const { send } = await one("get", "/x", {
+    parameters: [{ name: "pageable", in: "query", schema: { type: "object" } }],
+  });
+  expect((await send({ pageable: { page: 1, sort: ["a,asc", "b"] } })).url).toBe(
+    "/x?page=1&sort=a%2Casc&sort=b",
+  );
 });
 
 test("a form is written in the character set that it declares", async () => {
-  const { send } = await one("post", "/x", takes("application/x-www-form-urlencoded; charset=ISO-8859-1"));
+  const { send } = await one(
+    "post",
+    "/x",
+    takes("application/x-www-form-urlencoded; charset=ISO-8859-1"),
+  );
   expect((await send({ body: { a: "é & 5%20" } })).text).toBe("a=%E9+%26+5%2520");
 });
 
@@ -354,7 +362,12 @@ test("a Content-Type parameter gives a JSON body its media type", async () => {
 test("a token that an operation is about is an argument", async () => {
   const parameters = [{ name: "token", in: "query", description: "The access token to inspect" }];
   const components = { securitySchemes: { key: { type: "http", scheme: "bearer" } } };
-  const { send } = await one("get", "/x", { parameters }, { components, security: [{}, { key: [] }] });
+  const { send } = await one(
+    "get",
+    "/x",
+    { parameters },
+    { components, security: [{}, { key: [] }] },
+  );
   expect((await send({ token: "t" })).url).toBe("/x?token=t");
 });
 

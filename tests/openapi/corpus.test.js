@@ -11,7 +11,17 @@ const unbundled = ({ file }) => file.startsWith("digitalocean-unbundled");
 /** Parameters that are really credentials. */
 const CREDENTIALS = { slack: ["token"], box: ["access_token"], "readme-2.0-petstore": ["api_key"] };
 /** How many operations cannot be sent as described, and say so in the report. */
-const DEGRADED = {};
+const DEGRADED = {
+  // A body on a GET.
+  "asana-app-components": 3,
+  "readme-3.1-parameters-style": 1,
+  // A list of objects in a query.
+  "aws-sqs": 3,
+  box: 1,
+  jira: 2,
+  // A variable that only the path mentions.
+  vercel: 1,
+};
 
 test("the corpus is whole, where there is one", () => {
   expect(index.length).toBe(process.env.CORPUS_DIR ? 44 : 0);

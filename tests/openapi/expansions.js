@@ -37,7 +37,15 @@ export function missingParameter({ parameters }, args, { url, headers }) {
   for (const parameter of parameters) {
     const { name, in: place, style, content, allowReserved } = parameter;
     const value = args[GROUPS[place]]?.[name];
-    if (value === undefined || !isFlat(value) || !(style in OPERATORS) || content || allowReserved)
+    // RFC 6570 knows nothing of files.
+    if (
+      value === undefined ||
+      value?._tag === "ToolFile" ||
+      !isFlat(value) ||
+      !(style in OPERATORS) ||
+      content ||
+      allowReserved
+    )
       continue;
     const sent = { header: headers[name.toLowerCase()], cookie: headers.cookie }[place] ?? url;
     const expected = expand(parameter, value);

@@ -76,10 +76,7 @@ class Sampler {
         return true;
       case "integer":
       case "number":
-        return Math.min(
-          Math.max(schema.multipleOf ?? 7, schema.minimum ?? -Infinity),
-          schema.maximum ?? Infinity,
-        );
+        return number(schema);
       default:
         return schema.required ? this.#object(schema, depth, text) : string(schema, text);
     }
@@ -143,6 +140,14 @@ function merge(a, b) {
     }
   }
   return merged;
+}
+
+function number({ minimum = -Infinity, maximum = Infinity, multipleOf }) {
+  if (!multipleOf) return Math.min(Math.max(7, minimum), maximum);
+  return (
+    multipleOf *
+    Math.min(Math.max(1, Math.ceil(minimum / multipleOf)), Math.floor(maximum / multipleOf))
+  );
 }
 
 function string({ format, pattern, minLength = 0, maxLength = Infinity }, text) {

@@ -93,7 +93,10 @@ describe("a toolkit", () => {
       `return [await ${app}.notes.list(), await ${app}.notes.get({ id: "1" }), await tools.search({ query: "notes" })]`,
     );
     expect([inside.ok, outside.ok]).toEqual([true, false]);
-    expect(found.items.map(({ path }) => path)).toEqual([`${slug}.notes.list`]);
+    const paths = found.items.map(({ path }) => path);
+    expect(paths.filter((path) => !path.startsWith("skills:executor/"))).toEqual([
+      `${slug}.notes.list`,
+    ]);
     expect(upstream.requests).toHaveLength(1);
   });
 

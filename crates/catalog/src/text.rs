@@ -74,18 +74,14 @@ fn is_unspaced(c: char) -> bool {
 
 /// The term of a word, or `None` for one that says nothing about a tool.
 pub fn term(word: &str) -> Option<String> {
-    let mut word = word.to_lowercase();
-    if !word.is_ascii() {
-        let is_accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}');
-        word = DecomposingNormalizerBorrowed::new_nfd()
-            .normalize_iter(word.chars())
-            .filter(|c| !is_accent(c))
-            .collect();
-    }
+    let word = word.to_lowercase();
     (!is_stop_word(&word)).then(|| stem(&word))
 }
 
 pub fn stem(lowercase: &str) -> String {
+    let is_accent = |c: &char| matches!(c, '\u{300}'..='\u{36f}');
+    let letters = DecomposingNormalizerBorrowed::new_nfd().normalize_iter(lowercase.chars());
+    let lowercase = &*letters.filter(|c| !is_accent(c)).collect::<String>();
     // Snowball leaves the plural of an initialism, such as `vms`, alone.
     match lowercase.strip_suffix('s') {
         Some(letters) if letters.len() > 1 && !letters.contains(['a', 'e', 'i', 'o', 'u', 'y']) => {

@@ -29,5 +29,7 @@ export interface UrlParts {
   hash: string;
 }
 
-/** From platform.js. */
-declare const DOMException: new (message?: string, name?: string) => Error;
+declare global {
+  /** From platform.js. */
+  const DOMException: new (message?: string, name?: string) => Error;
+}

@@ -9,7 +9,7 @@ use super::heading::{Heading, Reader, Word};
 use super::plan::{Concept, Plan};
 use super::retrieve::Candidate;
 
-const WINDOW: usize = 50;
+const WINDOW: usize = 100;
 
 pub fn rerank<'a>(plan: &'a Plan, collection: &'a Collection<'a>, ranked: &mut [Candidate]) {
     let (window, rest) = ranked.split_at_mut(WINDOW.min(ranked.len()));

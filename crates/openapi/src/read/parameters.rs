@@ -154,7 +154,9 @@ fn argument<'a>(
 fn lists_objects<'a>(schema: Option<Node<'a>>, context: &mut Context<'a>) -> bool {
     let mut follow = |node| context.documents.follow(node).ok();
     let items = schema.and_then(&mut follow).and_then(|list| follow(list.object.get("items")?));
-    items.is_some_and(|at| {
+    let parts =
+        items.iter().flat_map(|at| at.object.list("allOf")).filter_map(follow).collect::<Vec<_>>();
+    items.iter().chain(&parts).any(|at| {
         at.object.get("properties").is_some()
             || at.object.text("type").is_some_and(|it| it == "object")
     })

@@ -28,8 +28,9 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     let (array, object, error) =
         (classes.array().clone(), classes.object().constructor(), classes.error().constructor());
     let (string, regexp) = (classes.string().prototype(), classes.regexp().prototype());
-    let [number, bigint, date] =
-        [classes.number(), classes.bigint(), classes.date()].map(|class| class.prototype());
+    let [number, bigint, date, typed_array] =
+        [classes.number(), classes.bigint(), classes.date(), classes.typed_array()]
+            .map(|class| class.prototype());
     let (math, json) =
         (context.intrinsics().objects().math(), context.intrinsics().objects().json());
 
@@ -68,6 +69,7 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     for (owner, methods) in [
         (array.prototype(), copying.as_slice()),
         (array.constructor(), &["from"]),
+        (typed_array, &["fill", "set", "slice"]),
         (object, &["keys", "values"]),
         (string, &["split"]),
     ] {
