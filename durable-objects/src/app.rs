@@ -58,9 +58,7 @@ impl DurableObject for App {
     }
 
     async fn alarm(&self) -> worker::Result<Response> {
-        let done = async { self.host()?.alarm().await };
-        done.await.map_err(|Fault(cause)| worker::Error::RustError(cause))?;
-        Response::empty()
+        crate::agents::rang(async { self.host()?.alarm().await }.await)
     }
 }
 

@@ -2,25 +2,25 @@
 //! hibernating WebSockets, and delivers the webhook.
 
 mod client;
-mod sockets;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-pub use client::{FeedObjects, listen};
+pub use client::FeedObjects;
 use edge_feed::{Host, Webhook};
 use edge_model::feed::{Announcement, Audience, Notice};
 use edge_model::{Effect, WorkspaceId};
 use edge_platform::{ObjectDatabase, object};
 use edge_ports::Fault;
 use serde::{Deserialize, Serialize};
-use sockets::Sockets;
+
 use worker::{
     DurableObject, Env, Method, Request, Response, State, WebSocket, WebSocketIncomingMessage,
     console_error, durable_object,
 };
 
 use crate::services;
+use crate::sockets::{self, Sockets};
 
 /// After a deploy, a new Worker can meet an old object for minutes, so messages only ever grow.
 #[derive(Serialize, Deserialize)]
@@ -43,8 +43,8 @@ impl DurableObject for Feed {
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
         if request.method() == Method::Get {
-            let accepted = self.sockets().and_then(|it| it.accept(client::caller_of(&request)?));
-            return Response::from_websocket(accepted.map_err(|Fault(cause)| cause)?);
+            let accepted = self.sockets().and_then(|it| it.accept(sockets::caller_of(&request)?));
+            return Response::from_websocket(accepted.map_err(|Fault(cause)| cause)?.client);
         }
         object::serve(request, async |body| self.handle(&body).await).await
     }

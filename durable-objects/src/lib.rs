@@ -1,9 +1,15 @@
 //! The Durable Objects, their clients, and the wiring from bindings to logic.
 
 pub mod account;
+mod agents;
 pub mod app;
+pub mod automation;
+pub mod conversation;
 pub mod feed;
 mod services;
 pub mod session;
 
+mod sockets;
+
 pub use services::services;
+pub use sockets::listen;

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use edge_budget::Budget;
 use edge_catalog::{Cache, Library};
 use edge_control::{
-    AccountCache, AccountServices, AuthoredServices, ConfigCache, Control, builtin,
+    AccountCache, AccountServices, AgentServices, AuthoredServices, ConfigCache, Control, builtin,
 };
 use edge_egress::Egress;
 use edge_model::{Millis, limits};
 use edge_oauth_client::Grants;
-use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests, WebCrypto};
+use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests, WebCrypto, WorkersAi};
 use edge_policy::Conditions;
 use edge_ports::{Fault, Feeds, Versions};
 use edge_runner::Timing;
@@ -20,6 +20,7 @@ use edge_vault::Keyring;
 use worker::Env;
 
 use crate::account::AccountObjects;
+use crate::agents::Named;
 use crate::app::AppObjects;
 use crate::feed::FeedObjects;
 use crate::session::SessionObjects;
@@ -39,6 +40,7 @@ pub(crate) struct Isolate {
     credential_keys: Rc<Keyring>,
     payload_keys: Rc<Keyring>,
     authored: AuthoredServices,
+    agents: AgentServices,
     pub app_storage_bytes: usize,
     admin_key: Option<String>,
     owner_link: Option<String>,
@@ -79,6 +81,7 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
         credential_keys: isolate.credential_keys.clone(),
         payload_keys: isolate.payload_keys.clone(),
         authored: isolate.authored.clone(),
+        agents: isolate.agents.clone(),
         admin_key: isolate.admin_key.as_deref().map(Into::into),
         owner_link: isolate.owner_link.clone(),
         audit_retention: isolate.audit_retention,
@@ -132,6 +135,12 @@ impl Isolate {
             app_storage_bytes: text("APP_STORAGE_MIB")
                 .and_then(|it| it.parse::<usize>().ok())
                 .map_or(edge_apps::limits::STORAGE_BYTES, |mib| mib.saturating_mul(limits::MIB)),
+            agents: AgentServices {
+                conversations: Rc::new(Named(objects("CONVERSATION")?)),
+                schedulers: Rc::new(Named(objects("AUTOMATION")?)),
+                inference: WorkersAi::new(env, "AI").map(|it| Rc::new(it) as _),
+                inspect: edge_gate::inspect,
+            },
             feeds: Rc::new(FeedObjects(objects("FEED")?)),
             credential_keys: keys("CREDENTIAL_KEYS")?,
             payload_keys: keys("PAYLOAD_KEYS")?,

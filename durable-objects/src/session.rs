@@ -40,9 +40,7 @@ impl DurableObject for Session {
     }
 
     async fn alarm(&self) -> worker::Result<Response> {
-        let done = async { self.runs()?.alarm().await };
-        done.await.map_err(|Fault(cause)| worker::Error::RustError(cause))?;
-        Response::empty()
+        crate::agents::rang(async { self.runs()?.alarm().await }.await)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The routes whose answers are streams: the feed, and the export of the audit log.
+//! The routes whose answers are streams: the feed, conversations, and the export of the audit log.
 
 use axum::Router;
 use axum::body::Body;
@@ -10,22 +10,38 @@ use axum::http::header::{
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use edge_control::{ApiError, EXPORT_PATH, ErrorCode, Export, FEED_PATH};
-use edge_model::Actor;
+use edge_control::{ApiError, CONVERSATION_PATH, EXPORT_PATH, ErrorCode, Export, FEED_PATH};
+use edge_model::{Actor, Caller};
 use futures::{StreamExt, TryStreamExt, stream};
 use worker::console_error;
 use worker::send::SendWrapper;
 
 use crate::context::RequestContext;
+use crate::receive::{self, Path};
 use crate::respond;
 
 pub fn routes() -> Router {
-    Router::new().route(FEED_PATH, get(feed)).route(EXPORT_PATH, get(export))
+    Router::new()
+        .route(FEED_PATH, get(feed))
+        .route(CONVERSATION_PATH, get(conversation))
+        .route(EXPORT_PATH, get(export))
 }
 
 #[worker::send]
 async fn feed(context: RequestContext, request: Request) -> Response {
     listen(&context, &request.into_parts().0).await.unwrap_or_else(|error| respond::error(&error))
+}
+
+#[worker::send]
+async fn conversation(context: RequestContext, path: Path, request: Request) -> Response {
+    let head = request.into_parts().0;
+    let work = async {
+        let (caller, (_, id)) =
+            (context.identify(&head).await?, receive::path(path)?.pop().unwrap_or_default());
+        context.control().conversation(&caller, &id).await?;
+        upgrade(&context, &head, ("CONVERSATION", &id), &caller).await
+    };
+    work.await.unwrap_or_else(|error| respond::error(&error))
 }
 
 #[worker::send]
@@ -39,13 +55,24 @@ async fn listen(context: &RequestContext, head: &Parts) -> Result<Response, ApiE
         let message = "The feed is for a person, with no toolkit on the key.";
         return Err(ApiError::new(ErrorCode::Forbidden, message));
     }
+    upgrade(context, head, ("FEED", caller.workspace.as_str()), &caller).await
+}
+
+async fn upgrade(
+    context: &RequestContext,
+    head: &Parts,
+    (binding, name): (&str, &str),
+    caller: &Caller,
+) -> Result<Response, ApiError> {
     let upgrade = head.headers.get(UPGRADE);
     if !upgrade.is_some_and(|it| it.as_bytes().eq_ignore_ascii_case(b"websocket")) {
-        let message = "The feed is a WebSocket. Connect with `Upgrade: websocket`.";
+        let message = "This is a WebSocket. Connect with `Upgrade: websocket`.";
         return Err(ApiError::new(ErrorCode::InvalidRequest, message));
     }
     let mut response = StatusCode::SWITCHING_PROTOCOLS.into_response();
-    response.extensions_mut().insert(edge_objects::feed::listen(context.env(), &caller).await?);
+    response
+        .extensions_mut()
+        .insert(edge_objects::listen(context.env(), binding, name, caller).await?);
     Ok(response)
 }
 

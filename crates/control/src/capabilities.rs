@@ -15,6 +15,7 @@ pub const EGRESS: Needs = |_| Some(Capability::Egress);
 
 pub const AUTHOR_TOOLS: Needs = |_| Some(Capability::AuthorTools);
 pub const DEPLOY: Needs = |_| Some(Capability::Deploy);
+pub const REGISTER_TRIGGERS: Needs = |_| Some(Capability::RegisterTriggers);
 pub const GENERATE_UI: Needs = |_| Some(Capability::GenerateUi);
 
 /// For an input with a `source`. A build asks for whatever else its app turns out to need.

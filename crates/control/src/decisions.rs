@@ -180,6 +180,26 @@ impl Control {
         Ok(Findings { results: ids.zip(evaluation.results).collect(), fuel: evaluation.fuel })
     }
 
+    /// Whether a call meets a condition. One that cannot be evaluated is not met.
+    pub async fn meets(
+        &self,
+        condition: &str,
+        case: &Case<'_>,
+        tool: &Tool,
+        args: &Value,
+    ) -> Result<bool, Fault> {
+        let rule = Policy {
+            id: "".into(),
+            pattern: String::new(),
+            action: Action::Allow,
+            scope: edge_model::Scope::User,
+            owner: "".into(),
+            account: None,
+            condition: Some(condition.into()),
+        };
+        Ok(self.findings(&[&rule], case, tool, args).await?.truth(&rule) == Truth::Holds)
+    }
+
     /// The case with what its tool declares, which takes reading the tool if an app's code defines it.
     pub(crate) async fn declared<'a>(&self, case: Case<'a>) -> Result<Case<'a>, Fault> {
         if case.app.kind != SourceKind::Code {

@@ -12,6 +12,7 @@ pub const HEALTH_PATH: &str = "/healthz";
 pub const DOCUMENT_PATH: &str = "/api/v1/openapi.json";
 pub const FRAME_PATH: &str = "/api/v1/frame";
 pub const HOOK_PATH: &str = "/api/v1/hooks/{app}/{name}";
+pub const CONVERSATION_PATH: &str = "/api/v1/conversations/{id}/socket";
 pub const OPENID_PATH: &str = "/oauth/openid/{slug}";
 
 pub struct Endpoint {
@@ -55,5 +56,6 @@ pub static ENDPOINTS: &[Endpoint] = &[
     endpoint!("triggers.deliver", POST HOOK_PATH, Anyone, 202, "Deliver a signed event to an authored app's webhook"),
     endpoint!("artifacts.frame", GET FRAME_PATH, Anyone, 200, "Load the sandboxed page that shows an artifact"),
     endpoint!("audit.export", GET EXPORT_PATH, Person, 200, "Download the audit log, with the filters of audit.list and a `format` of csv or jsonl"),
+    endpoint!("conversations.listen", GET CONVERSATION_PATH, Person, 101, "Follow a conversation as it is written, over a WebSocket"),
     endpoint!("feed.listen", GET FEED_PATH, Person, 101, "Hear what changes, over a WebSocket"),
 ];

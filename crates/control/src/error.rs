@@ -29,6 +29,7 @@ pub enum ErrorCode {
     SourceNeedsCredentials,
     OauthClientRequired,
     OauthFailed,
+    NotApprovable,
     Unsupported,
     Internal,
     Busy,
@@ -84,6 +85,7 @@ impl ApiError {
             | ErrorCode::SourceNeedsCredentials
             | ErrorCode::OauthClientRequired
             | ErrorCode::OauthFailed
+            | ErrorCode::NotApprovable
             | ErrorCode::Unsupported => 422,
             ErrorCode::RateLimited => 429,
             ErrorCode::Internal => 500,

@@ -5,16 +5,19 @@
 
 mod access;
 mod accounts;
+mod agents;
 mod api;
 mod apps;
 mod artifacts;
 mod audit;
 mod authenticate;
 mod authored;
+pub mod automations;
 pub mod builtin;
 mod capabilities;
 mod catalog;
 mod configs;
+mod conversations;
 mod decisions;
 mod document;
 mod endpoints;
@@ -23,6 +26,7 @@ mod error;
 mod grants;
 mod input;
 mod keys;
+mod model;
 mod names;
 mod operation;
 mod operations;
@@ -53,6 +57,7 @@ use secrecy::SecretString;
 
 pub use accounts::oauth::flow::Landing;
 pub use accounts::{AccountCache, AccountServices, Connection, missing_account};
+pub use agents::{AgentServices, ConversationOrder, Inspect, SchedulerOrder, Timing};
 pub use api::HttpInput;
 pub use audit::export::Export;
 pub use audit::{EXPORT_PATH, FEED_PATH};
@@ -60,10 +65,13 @@ pub use authored::{AuthoredServices, Pinned, account_ref};
 pub use configs::ConfigCache;
 pub use decisions::{Case, Findings};
 pub use document::document;
-pub use endpoints::{DOCUMENT_PATH, FRAME_PATH, HEALTH_PATH, HOOK_PATH, OPENID_PATH};
+pub use endpoints::{
+    CONVERSATION_PATH, DOCUMENT_PATH, FRAME_PATH, HEALTH_PATH, HOOK_PATH, OPENID_PATH,
+};
 pub use entrance::{ENTRANCES, Entrance, Visit};
 pub use error::{ApiError, ErrorCode};
 pub use grants::ProtocolError;
+pub use model::NO_MODEL;
 pub use operation::Operation;
 pub use operations::operations;
 pub use tally::Tally;
@@ -95,4 +103,5 @@ pub struct Control {
     pub configs: ConfigCache,
     pub accounts: AccountServices,
     pub authored: AuthoredServices,
+    pub agents: AgentServices,
 }

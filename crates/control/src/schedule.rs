@@ -58,6 +58,7 @@ impl Control {
             revision: app.revision,
             origin: String::new(),
             mandate: None,
+            always_asks: false,
         };
         let request = Request::scheduled(self, &owner, "apps.refresh");
         revise::daily(&request, &app.slug).await.err()?.fault

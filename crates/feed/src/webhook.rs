@@ -5,24 +5,20 @@ use std::rc::Rc;
 
 use edge_model::feed::{Announcement, Notice, WebhookDelivery, WebhookEvent};
 use edge_model::{Millis, Page, WorkspaceId, sha256_hex};
-use edge_ports::{
-    Clock, Fault, Http, HttpError, HttpRequest, LocalDatabase, Random, async_trait, within,
-};
+use edge_ports::{Clock, Fault, Http, LocalDatabase, Random, async_trait};
 use futures::future::join_all;
-use http::{HeaderValue, Method};
 use secrecy::SecretString;
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::attempt::{Attempt, attempt};
 use crate::queue::{Due, Queue};
-use crate::signature::sign;
 
 const SECOND: Millis = 1_000;
 const MINUTE: Millis = 60 * SECOND;
 const HOUR: Millis = 60 * MINUTE;
-const TIMEOUT: Millis = 15 * SECOND;
 /// The wait after each failed attempt, from the specification's "Deliverability and reliability".
-const RETRIES: [Millis; 9] = [
+pub const RETRIES: [Millis; 9] = [
     5 * SECOND,
     5 * MINUTE,
     30 * MINUTE,
@@ -66,13 +62,6 @@ pub struct Host {
 pub struct Webhook {
     host: Host,
     queue: Queue,
-}
-
-enum Attempt {
-    Delivered,
-    Gone,
-    /// With the wait that the receiver asked for.
-    Failed(String, Option<Millis>),
 }
 
 /// The `webhook-id` of an announcement's id. It holds no `.`, which the signature reserves.
@@ -135,7 +124,8 @@ impl Webhook {
     }
 
     async fn deliver(&self, endpoint: &Endpoint, due: &Due) -> Result<(), Fault> {
-        match self.attempt(endpoint, due).await? {
+        let (http, clock) = (&*self.host.http, &*self.host.clock);
+        match attempt(http, clock, (&endpoint.url, &endpoint.secrets), &due.id, &due.body).await? {
             Attempt::Delivered => self.queue.attempted(&due.id, None, None),
             Attempt::Gone => {
                 self.host.endpoints.disable(&due.workspace, endpoint).await?;
@@ -157,44 +147,6 @@ impl Webhook {
         self.host.random.fill(&mut share);
         wait + wait * Millis::from(u8::from_le_bytes(share)) / 2048
     }
-
-    async fn attempt(&self, endpoint: &Endpoint, due: &Due) -> Result<Attempt, Fault> {
-        let seconds = self.host.clock.now() / SECOND;
-        let mut request = HttpRequest::new(Method::POST, endpoint.url.clone());
-        for (name, value) in [
-            ("content-type", "application/json"),
-            ("webhook-id", &due.id),
-            ("webhook-timestamp", &seconds.to_string()),
-            ("webhook-signature", &sign(&endpoint.secrets, &due.id, seconds, &due.body)?),
-        ] {
-            request.headers.insert(name, HeaderValue::from_str(value).map_err(Fault::new)?);
-        }
-        request.body = Some(due.body.clone().into_bytes());
-
-        let failed = |error: &str| Ok(Attempt::Failed(error.to_owned(), None));
-        let response = match within(&*self.host.clock, TIMEOUT, self.host.http.send(request)).await
-        {
-            Some(Ok(response)) => response,
-            None | Some(Err(HttpError::Timeout { .. })) => {
-                return failed("The receiver did not answer in time.");
-            }
-            Some(Err(HttpError::Refused(cause))) => return failed(&cause),
-            // The runtime's own message can quote the address, with a token in its query.
-            Some(Err(_)) => return failed("The connection to the receiver failed."),
-        };
-        if response.url != endpoint.url || response.status / 100 == 3 {
-            return failed("The receiver redirects. Set the webhook to its new address.");
-        }
-        let asked = response.header("retry-after").and_then(|it| it.trim().parse::<u32>().ok());
-        Ok(match response.status {
-            200..300 => Attempt::Delivered,
-            410 => Attempt::Gone,
-            status => Attempt::Failed(
-                format!("The receiver answered {status}."),
-                asked.map(|seconds| Millis::from(seconds) * SECOND),
-            ),
-        })
-    }
 }
 
 impl Endpoint {
@@ -202,7 +154,9 @@ impl Endpoint {
         self.events.contains(&match notice {
             Notice::ApprovalPending { .. } => WebhookEvent::ApprovalPending,
             Notice::AccountDead { .. } => WebhookEvent::AccountDead,
-            Notice::AutomationFailed { .. } => WebhookEvent::AutomationFailed,
+            Notice::AutomationFailed { .. } | Notice::AutomationSuspended { .. } => {
+                WebhookEvent::AutomationFailed
+            }
             Notice::WebhookTest {} => return true,
             Notice::Changed { .. } | Notice::RunChanged { .. } => return false,
         })

@@ -26,6 +26,7 @@ pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
         Some(Mandate::Workflow { is_approved, .. }) => Some(*is_approved),
         _ => None,
     };
+    let is_granted = matches!(caller.mandate.as_deref(), Some(Mandate::Automation { .. }));
     Ok(Invocation {
         version: resolved.version.clone(),
         standing: match &resolved.pin {
@@ -38,7 +39,7 @@ pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
         input: to_raw_value(&call.args)?,
         caller: caller.clone(),
         accounts: call.account.iter().chain(call.pool).map(|it| account_ref(it)).collect(),
-        is_approved: steps.unwrap_or(call.work.approved != Approved::No),
+        is_approved: steps.unwrap_or(is_granted || call.work.approved != Approved::No),
         is_step: steps.is_some(),
     })
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use edge_apps::{Approval, Binding};
 use edge_control::{Case, Control};
 use edge_journal::{Approved, Target, Work};
+use edge_model::automation::MODEL;
 use edge_model::{
     Account, Action, Basis, Caller, Effect, Mandate, Ruling, SourceKind, Tool, ToolError,
     ToolErrorCode,
@@ -18,7 +19,7 @@ use crate::discover::{DESCRIBE, SEARCH};
 use crate::dispatch::Call;
 use crate::hub::{Hubs, Order, Route};
 use crate::resolve::{Reach, Resolved, label};
-use crate::{arguments, authored, dispatch, mandate};
+use crate::{arguments, authored, dispatch, mandate, model};
 
 pub struct Gate {
     pub control: Rc<Control>,
@@ -78,6 +79,9 @@ impl edge_runner::Gate for Gate {
         let verdict = match work.path.as_str() {
             SEARCH => reach.search(&work.args).await,
             DESCRIBE => reach.describe(&work.args).await,
+            MODEL if let Some(verdict) = model::prepare(&self.control, caller, work)? => {
+                Ok(verdict)
+            }
             _ => self.judge(&reach, read_only, work, &mut target).await,
         };
         verdict.or_else(|refusal| match refusal {
@@ -116,7 +120,10 @@ impl Gate {
         let Resolved { app, address, effect, .. } = &resolved;
         let takes_all = need.is_some_and(|it| it.many) && resolved.named.is_none();
         let pool = if takes_all { pool(reach, &resolved) } else { Vec::new() };
-        let account = match &work.earlier {
+        let mandate = reach.caller.mandate.as_deref();
+        let grant = mandate.and_then(|it| mandate::grant(it, &resolved));
+        let earlier = work.earlier.as_ref().or(grant.map(|it| &it.target));
+        let account = match earlier {
             _ if takes_all => Ok(None),
             Some(earlier) => same_account(reach, &resolved, earlier),
             None => reach.account(&resolved),
@@ -142,8 +149,7 @@ impl Gate {
         if reach.is_blocked(app, address, *effect) {
             return Err(block(target).into());
         }
-        let mandate = reach.caller.mandate.as_deref();
-        if mandate.is_some_and(|it| !mandate::admits(it, address)) {
+        if mandate.is_some_and(|it| !mandate::admits(it, &resolved)) {
             let ruling = target.ruling.insert(Ruling::new(Action::Block, Basis::Mandate));
             return Err(blocked_by(address, ruling).into());
         }
@@ -161,19 +167,20 @@ impl Gate {
         if rules.loosest(&case.call()) == Action::Block {
             return Err(block(target).into());
         }
-        if let Some(earlier) = &work.earlier {
-            // A refresh that is held leaves the old definition in use, but the upstream has moved.
-            let seen = app.seen_by(target.account.as_ref());
-            let has_drifted =
-                earlier.version != seen.version && seen.held.contains_key(&resolved.path);
-            if has_drifted || !is_same(earlier, target) {
-                return Err(changed(address, "the tool has changed").into());
-            }
+        if earlier.is_some_and(|it| {
+            it.has_drifted(&app.seen_by(target.account.as_ref())) || !it.is_same(target)
+        }) {
+            return Err(changed(address, "the tool has changed").into());
         }
 
         let args = arguments::parse(&work.args)?;
         let mut call = Call { reach, resolved: &resolved, tool, account, pool: &pool, args, work };
         let mut ruling = self.rule(case, &call).await?;
+        if let Some(condition) = grant.and_then(|it| it.condition.as_deref())
+            && !self.control.meets(condition, &case, &call.tool, &call.args).await?
+        {
+            ruling = Ruling::new(Action::Block, Basis::Mandate);
+        }
         let outbound = dispatch::prepare(self, &mut call).await?;
         let is_to_wait = matches!(ruling.action, Action::RequireApproval | Action::RequireHuman);
         if let Some(mandate) = mandate {
@@ -198,6 +205,14 @@ impl Gate {
                 Some(Mandate::Trigger { .. } | Mandate::Workflow { .. }) => ruling,
                 Some(mandate) => mandate::settle(mandate, floor),
             };
+        }
+        let is_own_draft = app.kind == SourceKind::Builtin && ruling.basis == Basis::Declared;
+        if reach.caller.always_asks
+            && mandate.is_none()
+            && ruling.action == Action::Allow
+            && !is_own_draft
+        {
+            ruling = Ruling::new(Action::RequireApproval, Basis::Preference);
         }
         // Only now, since a condition fails on invalid arguments, and their own error says more.
         let action = ruling.action;
@@ -241,7 +256,7 @@ impl Gate {
 }
 
 /// The accounts of a tool that takes many. One that a rule blocks is left out.
-fn pool<'a>(reach: &Reach<'a>, resolved: &Resolved<'a>) -> Vec<&'a Account> {
+pub(crate) fn pool<'a>(reach: &Reach<'a>, resolved: &Resolved<'a>) -> Vec<&'a Account> {
     let Resolved { app, address, effect, .. } = resolved;
     let is_open = |it: &&Account| {
         reach.rules.loosest(&Case::new(app, address, *effect, Some(it)).call()) != Action::Block
@@ -249,7 +264,7 @@ fn pool<'a>(reach: &Reach<'a>, resolved: &Resolved<'a>) -> Vec<&'a Account> {
     reach.eligible(resolved).into_iter().map(|(account, _)| account).filter(is_open).collect()
 }
 
-fn target(
+pub(crate) fn target(
     resolved: &Resolved<'_>,
     tool: &Tool,
     account: Option<&Account>,
@@ -270,25 +285,6 @@ fn target(
         accounts: pool.iter().map(|account| account.id.clone()).collect(),
         ruling: None,
     }
-}
-
-/// A new version that leaves the tool as it was does not void an approval.
-fn is_same(earlier: &Target, now: &Target) -> bool {
-    let Target {
-        address,
-        effect,
-        app,
-        fingerprint,
-        server,
-        account,
-        accounts,
-        version: _,
-        account_name: _,
-        ruling: _,
-    } = earlier;
-    (address, effect, app) == (&now.address, &now.effect, &now.app)
-        && (fingerprint, server, account) == (&now.fingerprint, &now.server, &now.account)
-        && *accounts == now.accounts
 }
 
 /// The account that was approved, whatever has become the default since.

@@ -75,8 +75,16 @@ fn read<T: DeserializeOwned>(args: &RawValue, usage: &str) -> Result<T, ToolErro
 }
 
 fn answer(address: &str, value: &impl Serialize) -> Result<Verdict, Refusal> {
+    Ok(Verdict::Value {
+        target: own_target(address),
+        value: to_raw_value(value).map_err(Fault::from)?,
+    })
+}
+
+/// For an address that is no app's tool.
+pub(crate) fn own_target(address: &str) -> Target {
     let app = builtin::app();
-    let target = Target {
+    Target {
         address: address.to_owned(),
         effect: Effect::Read,
         app: app.id.clone(),
@@ -87,6 +95,5 @@ fn answer(address: &str, value: &impl Serialize) -> Result<Verdict, Refusal> {
         account_name: None,
         accounts: Vec::new(),
         ruling: None,
-    };
-    Ok(Verdict::Value { target, value: to_raw_value(value).map_err(Fault::from)? })
+    }
 }

@@ -1,10 +1,24 @@
 //! What a mandate makes of a ruling. A run that has one never waits for anyone.
 
+use edge_model::automation::Grant;
 use edge_model::{Action, Basis, Mandate, Ruling};
 use edge_policy::Pattern;
 
-pub(crate) fn admits(mandate: &Mandate, address: &str) -> bool {
+use crate::resolve::Resolved;
+
+/// A short address means the account that was approved, whatever has become the default since.
+pub(crate) fn grant<'m>(mandate: &'m Mandate, resolved: &Resolved<'_>) -> Option<&'m Grant> {
+    let Mandate::Automation { grants, .. } = mandate else { return None };
+    let named = resolved.named.as_ref().map(|(scope, name)| format!("{}.{name}", scope.as_str()));
+    grants.iter().find(|Grant { target, .. }| {
+        target.address == resolved.address && (named.is_none() || named == target.account_name)
+    })
+}
+
+pub(crate) fn admits(mandate: &Mandate, resolved: &Resolved<'_>) -> bool {
+    let address = &resolved.address;
     match mandate {
+        Mandate::Automation { .. } => grant(mandate, resolved).is_some(),
         Mandate::Inner { patterns, .. } => {
             patterns.iter().any(|it| Pattern::parse(it).is_ok_and(|it| it.matches(address)))
         }
@@ -20,6 +34,7 @@ pub(crate) fn settle(mandate: &Mandate, ruling: Ruling) -> Ruling {
         (_, Action::Allow | Action::Block) => return ruling,
         (Mandate::Workflow { .. }, _) => true,
         (_, Action::RequireHuman) => false,
+        (Mandate::Automation { .. }, _) => true,
         (Mandate::Inner { is_approved, .. }, _) => *is_approved,
         // With no rule, the app's own code decides whether its tool asks, so it may not ask here.
         (Mandate::Trigger { is_approved, .. }, _) => *is_approved || ruling.rule.is_none(),

@@ -28,6 +28,11 @@ impl Run {
     }
 
     pub fn expire(&mut self, now: Millis) {
+        if self.phase == Phase::Running
+            && let Err(error) = self.check_time(now)
+        {
+            self.fail(error, now);
+        }
         if self.phase == Phase::Running && now - self.began.at - self.paused_for > RUN_TIME {
             let message = "The run passed the limit of 24 hours, not counting its pauses.";
             self.fail(RunError::new(RunErrorCode::TimeLimit, message), now);

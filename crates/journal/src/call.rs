@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use edge_model::automation::Usage;
 use edge_model::run::{Outcome, Question};
 use edge_model::{Effect, Millis};
 use edge_ports::Relay;
@@ -96,6 +97,8 @@ pub struct Work {
     /// The continuation of an upstream's question, and the answer to it.
     pub answer: Option<(Value, Answer)>,
     pub relay: Option<Relay>,
+    /// The run's so far.
+    pub usage: Usage,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

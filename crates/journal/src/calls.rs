@@ -1,6 +1,6 @@
 //! The host's side of a run: calls are handed out, and their fates come back.
 
-use edge_model::run::{Outcome, Question};
+use edge_model::run::{Outcome, Question, RunError, RunErrorCode};
 use edge_model::{Effect, Millis, Reply, ToolError, ToolErrorCode};
 use edge_ports::Program;
 use serde_json::Value;
@@ -26,6 +26,7 @@ impl Run {
                     args: call.args.clone()?,
                     earlier: call.target.clone(),
                     is_counted: call.target.is_some(),
+                    usage: self.usage,
                     approved: match call.accepted_by_person {
                         None => Approved::No,
                         Some(false) => Approved::ByAgent,
@@ -119,6 +120,10 @@ impl Run {
             question,
             continuation,
         });
+        if self.budget().is_some() {
+            let message = "An upstream asked for input, and nobody attends an automation.";
+            self.fail(RunError::new(RunErrorCode::CallRefused, message), now);
+        }
     }
 
     /// The call is over. `target` is for one that was resolved, but neither held nor sent.
@@ -137,10 +142,11 @@ impl Run {
         let is_cut_off = self.abandon(id) && self.is_sent_write(id);
         let outcome = if is_cut_off { Outcome::Unknown } else { outcome };
         let admitted = self.admit_data(reply.get().len());
+        let stop = self.stopped_by(outcome, &reply);
         let wanted = admitted.is_ok() && self.phase == Phase::Running;
         let delivery = wanted.then_some(Delivery::Resolve(reply));
         self.record(Entry::Settled { id, at: self.at(now), outcome, target, delivery });
-        if let Err(error) = admitted
+        if let Some(error) = admitted.err().or(stop)
             && self.phase == Phase::Running
         {
             self.fail(error, now);

@@ -1,9 +1,7 @@
 //! What a journal stores. This is a stored format: add to it, and never change what is here.
 
 use edge_model::run::{Decision, Outcome, Question, RunError};
-use edge_model::{
-    AccountId, AppId, Caller, CredentialId, Effect, MemberId, Millis, Ruling, VersionId,
-};
+use edge_model::{Caller, CredentialId, MemberId, Millis, Target};
 use edge_ports::Program;
 use edge_sandbox::Request;
 use serde::{Deserialize, Serialize};
@@ -105,27 +103,6 @@ pub struct Began {
     pub caller: Caller,
     pub read_only: bool,
     pub program: Program,
-}
-
-/// What a call's address resolved to. An approval is good for exactly this.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Target {
-    /// The short address.
-    pub address: String,
-    pub effect: Effect,
-    pub app: AppId,
-    pub version: VersionId,
-    pub fingerprint: String,
-    pub server: Option<String>,
-    pub account: Option<AccountId>,
-    /// `org.<name>` or `user.<name>`.
-    pub account_name: Option<String>,
-    /// In place of `account`, for an authored app that takes many.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub accounts: Vec<AccountId>,
-    /// What the rules made of the call. An approval does not depend on it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ruling: Option<Ruling>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@
 //! entries, does the [`Work`] that the run hands out, and reports back.
 
 mod approvals;
+mod automation;
 mod call;
 mod calls;
 mod entry;
@@ -15,7 +16,8 @@ mod trail;
 mod view;
 
 pub use call::{Approved, Work};
-pub use entry::{Answer, Began, Delivery, Ending, Entry, Target};
+pub use edge_model::Target;
+pub use entry::{Answer, Began, Delivery, Ending, Entry};
 pub use handle::{Handle, home_of};
 pub use program::{Engine, Halt};
 pub use replay::Replay;

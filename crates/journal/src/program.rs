@@ -74,7 +74,7 @@ impl Run {
 
     fn stepped(&mut self, step: Step, now: Millis) -> Result<(), RunError> {
         let Step { mut requests, logs, emitted, end, .. } = step;
-        let admitted = self.admit(&requests);
+        let admitted = self.admit(&requests).and_then(|()| self.afford(&requests, now));
         if admitted.is_err() {
             requests.clear();
         }
@@ -161,6 +161,9 @@ impl Run {
             }
         }
         if self.phase == Phase::Closing && self.open.is_empty() {
+            if let Some(error) = self.shortfall(now) {
+                self.record(Entry::Closing { at: self.at(now), ending: Ending::Failed(error) });
+            }
             self.record(Entry::Ended { at: self.at(now) });
         }
     }

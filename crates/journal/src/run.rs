@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
+use edge_model::automation::{MODEL, Usage};
 use edge_model::run::{Decision, RunErrorCode};
 use edge_model::trail::Stage;
 use edge_model::{Millis, RunId};
@@ -11,7 +12,7 @@ use serde_json::value::RawValue;
 
 use crate::call::{Call, CallState, Wait};
 use crate::trail::Trail;
-use crate::{Began, Delivery, Ending, Entry, Handle, Target};
+use crate::{Began, Delivery, Ending, Entry, Handle, Target, automation};
 
 /// A longer path names no tool either way.
 const PATH_CHARS: usize = 1_024;
@@ -46,6 +47,7 @@ pub struct Run {
     /// The latest time in the journal. No entry is earlier than the one before it.
     pub(crate) time: Millis,
     pub(crate) paused_for: Millis,
+    pub(crate) usage: Usage,
     pub(crate) logs: Vec<String>,
     pub(crate) emitted: Vec<Box<RawValue>>,
 
@@ -83,6 +85,7 @@ impl Run {
             entries: 1,
             data_bytes: 0,
             paused_for: 0,
+            usage: Usage::default(),
             logs: Vec::new(),
             emitted: Vec::new(),
             claimed: BTreeSet::new(),
@@ -201,6 +204,7 @@ impl Run {
         match request {
             Request::Call { id, path, args } => {
                 self.data_bytes += path.len() + args.get().len();
+                automation::count(&mut self.usage, path);
                 self.open.insert(*id);
                 let call = Call {
                     path: format!("{path:.PATH_CHARS$}"),
@@ -262,6 +266,9 @@ impl Run {
             Entry::Settled { at, outcome, target, delivery, .. } => {
                 if let Some(Delivery::Resolve(reply)) = delivery {
                     self.data_bytes += reply.get().len();
+                    if call.path == MODEL {
+                        automation::charge(&mut self.usage, reply);
+                    }
                 }
                 self.time = *at;
                 self.open.remove(&id);

@@ -9,7 +9,7 @@ use crate::call::Call;
 use crate::{Delivery, Entry, Run};
 
 /// `search` and `describe.tool` read only our own catalog.
-const DISCOVERY: [&str; 2] = ["search", "describe.tool"];
+pub(crate) const DISCOVERY: [&str; 2] = ["search", "describe.tool"];
 
 #[derive(Debug, Default)]
 pub(crate) struct Trail {

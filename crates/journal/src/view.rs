@@ -153,6 +153,7 @@ impl Run {
             read_only: self.began.read_only,
             writes: self.receipts().collect(),
             calls: self.calls.iter().map(record).collect(),
+            usage: self.budget().map(|_| self.usage),
         }
     }
 

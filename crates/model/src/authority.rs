@@ -73,6 +73,8 @@ pub enum Basis {
     Mandate,
     /// The version is not the active one, no person deployed it, and it would get an account.
     Unreviewed,
+    /// The person has asked to approve every call of a conversation.
+    Preference,
 }
 
 /// Journals and the audit log store it, so it outlives the rule that it names.
@@ -115,6 +117,7 @@ impl Ruling {
             (Basis::Unreviewed, _) => {
                 "No person has deployed this version, and the call would give it an account.".into()
             }
+            (Basis::Preference, _) => "The conversation asks before every call.".into(),
             (Basis::Default, Action::RequireHuman) => {
                 "No rule applies, and writes of the executor app need a person.".into()
             }

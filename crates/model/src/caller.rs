@@ -38,6 +38,9 @@ pub struct Caller {
     /// Its runs may not write, whatever the rules say.
     #[serde(default)]
     pub read_only: bool,
+    /// Its calls wait for approval even where the rules allow them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub always_asks: bool,
     /// Whether `workspace` is the one that the installation began with.
     #[serde(default)]
     pub in_first_workspace: bool,

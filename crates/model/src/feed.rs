@@ -83,6 +83,9 @@ pub enum Notice {
     },
     #[serde(rename = "automation.failed")]
     AutomationFailed { automation: String, name: String, execution_id: RunId, code: RunErrorCode },
+    /// It no longer runs, since a tool has changed or an account has died.
+    #[serde(rename = "automation.suspended")]
+    AutomationSuspended { automation: String, name: String, reason: String, url: String },
     #[serde(rename = "webhook.test")]
     WebhookTest {},
 }

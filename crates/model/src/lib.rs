@@ -2,8 +2,10 @@
 
 pub mod audit;
 mod authority;
+pub mod automation;
 mod caller;
 mod config;
+pub mod conversation;
 mod definitions;
 mod digest;
 pub mod feed;
@@ -19,6 +21,7 @@ mod report;
 pub mod run;
 mod skill;
 mod source;
+mod target;
 mod text;
 mod tool;
 pub mod trail;
@@ -42,6 +45,7 @@ pub use reply::{HttpInfo, Reply, ToolError, ToolErrorCode};
 pub use report::{Report, Skipped, Warning};
 pub use skill::Skill;
 pub use source::{SourceItem, SourceOptions, SourceReader, SourceSummary};
+pub use target::Target;
 pub use text::{cut, shorten_strings};
 pub use tool::{Effect, Tool};
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::automation::{Budget, Grant};
+
 /// Journals store it. It only ever narrows what its caller could do anyway, apart from standing in
 /// for an approval.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -18,6 +20,8 @@ pub enum Mandate {
     },
     /// The steps of a workflow whose start has passed the gate. `is_approved` is said of that start.
     Workflow { address: String, is_approved: bool, depth: u8 },
+    /// A run of an automation's approved version.
+    Automation { grants: Vec<Grant>, budget: Budget, has_model: bool },
 }
 
 impl Mandate {
@@ -25,7 +29,7 @@ impl Mandate {
     pub fn depth(&self) -> u8 {
         match self {
             Self::Inner { depth, .. } | Self::Workflow { depth, .. } => *depth,
-            Self::Trigger { .. } => 0,
+            Self::Trigger { .. } | Self::Automation { .. } => 0,
         }
     }
 }

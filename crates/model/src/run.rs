@@ -34,6 +34,10 @@ pub enum RunErrorCode {
     ReplayDiverged,
     KeyConflict,
     ExecutionNotFound,
+    /// These three end only an automation's run.
+    BudgetSpent,
+    CallRefused,
+    OutcomeUnknown,
     Internal,
 }
 
@@ -214,6 +218,9 @@ pub struct RunDetail {
     pub read_only: bool,
     pub writes: Vec<Receipt>,
     pub calls: Vec<CallRecord>,
+    /// For an automation's run.
+    #[serde(default)]
+    pub usage: Option<crate::automation::Usage>,
 }
 
 /// What the database knows of a run. The Session object sends it through its outbox, at least

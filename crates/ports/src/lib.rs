@@ -1,6 +1,7 @@
 //! What logic needs from the outside world, as small traits. `edge-platform` and `edge-objects`
 //! implement them on Workers, and tests implement them in memory.
 
+mod agents;
 mod directory;
 mod feeds;
 mod guest;
@@ -13,6 +14,7 @@ mod sql;
 mod system;
 mod versions;
 
+pub use agents::{Inference, Objects};
 pub use async_trait::async_trait;
 pub use directory::{Declared, Directory, Listed};
 pub use feeds::Feeds;

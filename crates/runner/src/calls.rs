@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use edge_journal::{Approved, Phase, Target, Work};
+use edge_model::automation::MODEL;
 use edge_model::run::Outcome;
 use edge_model::{Caller, Effect, Millis, Reply, ToolError, ToolErrorCode};
 use edge_ports::Fault;
@@ -91,7 +92,9 @@ impl Session {
                 .await?
             {
                 Some(Sent::Finished(Finished { outcome, reply, lease: _lease })) => {
-                    self.settle(live, id, None, outcome, json(reply))
+                    self.settle(live, id, None, outcome, json(reply))?;
+                    // It has been paid for, so a crash must not have it made again.
+                    if work.path == MODEL { self.save(live) } else { Ok(()) }
                 }
                 Some(Sent::Asks { question, continuation }) => {
                     live.update(|run| run.ask(id, question, continuation, self.now(), lifetime));

@@ -57,6 +57,9 @@ pub enum Change {
     },
     RevokeKey(CredentialId),
     People(Box<PeopleChange>),
+    Automation(Box<crate::AutomationChange>),
+    /// Its settings as JSON, or none.
+    SetModel(Option<String>),
 }
 
 impl Change {
@@ -262,6 +265,13 @@ impl Change {
                 key.created_at
             )],
             Self::People(change) => change.statements(workspace, now)?,
+            Self::Automation(change) => vec![change.statement(w, now)?],
+            Self::SetModel(Some(settings)) => each(
+                &["INSERT INTO models (workspace_id, settings) VALUES (?1, ?2) \
+                 ON CONFLICT (workspace_id) DO UPDATE SET settings = ?2"],
+                settings,
+            ),
+            Self::SetModel(None) => vec![sql!("DELETE FROM models WHERE workspace_id = ?1", w)],
             Self::RevokeKey(key) => vec![
                 sql!(
                     "UPDATE keys SET revoked_at = ?3 WHERE workspace_id = ?1 AND id = ?2",

@@ -48,6 +48,8 @@ pub enum CredentialKind {
     Browser,
     /// An authored app's triggers, which present nothing and go by its id.
     App,
+    /// The same, for an automation.
+    Automation,
 }
 
 impl CredentialKind {
@@ -58,6 +60,7 @@ impl CredentialKind {
             Some(("grt", _)) => Self::Grant,
             Some(("ses", _)) => Self::Browser,
             Some(("app", _)) => Self::App,
+            Some(("aut", _)) => Self::Automation,
             _ => Self::Key,
         }
     }
@@ -69,6 +72,7 @@ impl CredentialKind {
             Self::Grant => "grants",
             Self::Browser => "browser_sessions",
             Self::App => "apps",
+            Self::Automation => "automations",
         }
     }
 
@@ -85,6 +89,9 @@ impl CredentialKind {
                 "m.id = c.member_id AND c.revoked_at IS NULL",
             ),
             Self::Browser => ("c.last_used_at, c.id", "m.user_id = c.user_id"),
+            Self::Automation => {
+                ("NULL AS last_used_at, c.id", "m.id = c.member_id AND c.status <> 'cancelled'")
+            }
             Self::App => ("NULL AS last_used_at, c.id", "m.workspace_id = c.workspace_id"),
         };
         format!(
@@ -111,6 +118,7 @@ impl CredentialKind {
             read_only: false,
             origin: String::new(),
             mandate: None,
+            always_asks: false,
         };
         let (has_rate_limits, last_used_at) = (row.flag()?, row.optional_integer()?);
         if self != Self::AdminKey {

@@ -10,9 +10,10 @@ use crate::{ADMIN_KEY_CREDENTIAL, Store};
 
 /// Each gives ids and their names, and is followed by the workspace and by the column of ids.
 /// Removed members and revoked credentials keep theirs.
-const NAMES: [(&str, &str); 4] = [
+const NAMES: [(&str, &str); 5] = [
     ("SELECT id, name FROM keys WHERE workspace_id = ", "id"),
     ("SELECT id, slug FROM apps WHERE workspace_id = ", "id"),
+    ("SELECT id, name FROM automations WHERE workspace_id = ", "id"),
     ("SELECT id, client_name FROM grants WHERE workspace_id = ", "id"),
     (
         "SELECT m.id, u.name FROM members m JOIN users u ON u.id = m.user_id WHERE m.workspace_id = ",

@@ -12,6 +12,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0003_connections.sql"),
     include_str!("../migrations/0004_authority.sql"),
     include_str!("../migrations/0005_artifacts.sql"),
+    include_str!("../migrations/0006_agents.sql"),
 ];
 
 const CREATE_LEDGER: &str =

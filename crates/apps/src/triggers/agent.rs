@@ -47,6 +47,7 @@ impl<'a> Agent<'a> {
             revision: 0,
             origin: state.origin.clone(),
             mandate: None,
+            always_asks: false,
         };
         let caller = around.outside.reauthenticate(&caller).await?;
         Ok(caller.map(|caller| Self {

@@ -105,6 +105,28 @@ pub fn provider<'c>(config: &'c Config, id: Option<&ProviderId>) -> Result<&'c P
     provider.ok_or_else(|| Fault::new("a record names a provider that is not stored").into())
 }
 
+/// A new shared account for no app, whose provider takes one token.
+pub fn unlinked(
+    request: &Request<'_>,
+    name: &str,
+    provider: &Provider,
+    token: secrecy::SecretString,
+) -> Result<Account> {
+    let (method, secrets) =
+        fields::check(request, provider, None, &[("token".to_owned(), token)].into())?;
+    let (id, owner) = (AccountId(request.control.random.id("acc")), request.caller.member.clone());
+    let account = Account {
+        id,
+        name: name.into(),
+        scope: Scope::Org,
+        owner,
+        provider: provider.id()?,
+        method,
+        sealed: String::new(),
+    };
+    request.sealed(account, &secrets)
+}
+
 /// An account that is about to be made.
 #[derive(Serialize, Deserialize)]
 pub struct NewAccount {

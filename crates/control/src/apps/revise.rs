@@ -18,6 +18,7 @@ use super::versions::{History, as_of};
 use super::{AppView, catalogs, mcp, review};
 use crate::access::Request;
 use crate::accounts::oauth::clients;
+use crate::automations::{Affected, affected};
 use crate::error::Result;
 use crate::input::{BySlug, given};
 use crate::{ApiError, ErrorCode, accounts, authored, names};
@@ -61,6 +62,8 @@ pub struct Refreshed {
     /// Why the whole version waits.
     #[serde(skip_serializing_if = "Option::is_none")]
     held_because: Option<String>,
+    /// Those that were approved with a tool that it changes or removes.
+    automations: Vec<Affected>,
     pub(super) report: Report,
     #[serde(skip)]
     unlinked: Vec<AccountId>,
@@ -99,7 +102,12 @@ enum Cause {
 pub async fn refresh(request: &Request<'_>, input: RefreshApp) -> Result<Refreshed> {
     let config = request.config().await?;
     let app = request.managed_app(&config, &input.slug)?;
-    revise(request, &config, app, input.source.unwrap_or_default(), Cause::Refresh).await
+    let refreshed =
+        revise(request, &config, app, input.source.unwrap_or_default(), Cause::Refresh).await?;
+    Ok(Refreshed {
+        automations: affected(request, [&refreshed.changed, &refreshed.removed]).await?,
+        ..refreshed
+    })
 }
 
 pub async fn daily(request: &Request<'_>, slug: &str) -> Result<Refreshed> {
@@ -297,6 +305,7 @@ async fn plan(
         removed: drift.removed,
         held: drift.held,
         held_because,
+        automations: Vec::new(),
         report: built.imported.summary.report.clone(),
         unlinked: Vec::new(),
     };

@@ -13,6 +13,7 @@ use super::ProviderView;
 use super::locator::without_query;
 use crate::access::Request;
 use crate::authored::deploy::is_draft;
+use crate::automations::{Affected, affected};
 use crate::error::Result;
 use crate::input::{Offset, list_input, page};
 use crate::{ApiError, accounts};
@@ -163,6 +164,8 @@ pub struct Diff {
     added: Vec<String>,
     changed: Vec<String>,
     removed: Vec<String>,
+    /// Those that were approved with a tool that it changes or removes.
+    automations: Vec<Affected>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -238,11 +241,17 @@ pub async fn diff(request: &Request<'_>, input: DiffVersion) -> Result<Diff> {
     let Some(before) = before else {
         let view = library.view(&as_of(app, version)).await?;
         let added = view.entries().map(|entry| format!("{}.{}", app.slug, entry.path)).collect();
-        return Ok(Diff { added, changed: Vec::new(), removed: Vec::new() });
+        return Ok(Diff {
+            added,
+            changed: Vec::new(),
+            removed: Vec::new(),
+            automations: Vec::new(),
+        });
     };
     let index = library.index(&reference(app, version)).await?;
     let drift = drift(&library.view(&before).await?, &index, false);
-    Ok(Diff { added: drift.added, changed: drift.changed, removed: drift.removed })
+    let automations = affected(request, [&drift.changed, &drift.removed]).await?;
+    Ok(Diff { added: drift.added, changed: drift.changed, removed: drift.removed, automations })
 }
 
 pub async fn source(request: &Request<'_>, input: ReadSource) -> Result<SourcePiece> {

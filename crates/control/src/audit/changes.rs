@@ -4,7 +4,7 @@
 use edge_model::audit::{AuditEvent, AuditKind};
 use edge_model::feed::Audience;
 use edge_model::{Account, App, AppId, Config, Policy, PolicyId};
-use edge_store::Change;
+use edge_store::{Automation, AutomationChange, Change};
 use serde_json::{Value, json};
 
 use crate::access::Request;
@@ -116,6 +116,16 @@ fn note(config: &Config, change: &Change) -> Option<Note> {
             other("keys", &key.id, fields)
         }
         Change::RevokeKey(id) => other("keys", id, json!({ "type": "key.revoked" })),
+        Change::SetModel(settings) => shared(
+            "model",
+            "model",
+            json!({ "type": if settings.is_some() { "model.set" } else { "model.deleted" } }),
+        ),
+        Change::Automation(change) => match &**change {
+            AutomationChange::Put(it) => of_automation(it, "automation.set"),
+            AutomationChange::Delete(it) => of_automation(it, "automation.deleted"),
+            AutomationChange::PutVersion { .. } => return None,
+        },
         Change::People(change) => super::people::note(change),
         Change::DeleteWebhook => other("webhook", "webhook", json!({ "type": "webhook.deleted" })),
         // These only come with another change, which says more.
@@ -143,6 +153,14 @@ fn of_account(account: &Account, app: Option<&App>, what: &str) -> Note {
         app: app.map(|app| app.slug.clone()),
         audience: audiences.max(Some(Audience::of(account.scope, &account.owner))),
         ..other("accounts", qualified_name(account), json!({ "type": what, "id": account.id }))
+    }
+}
+
+fn of_automation(it: &Automation, what: &str) -> Note {
+    let fields = json!({ "type": what, "name": it.name, "status": it.status, "approved": it.approved, "latest": it.latest, "tools": it.addresses });
+    Note {
+        audience: Some(Audience::Member(it.owner.clone())),
+        ..other("automations", &it.id, fields)
     }
 }
 

@@ -28,6 +28,7 @@ macro_rules! operation {
 }
 
 mod accounts;
+mod agents;
 mod apps;
 mod authored;
 mod authority;
@@ -42,6 +43,7 @@ pub fn operations() -> impl Iterator<Item = &'static Operation> {
         authority::OPERATIONS,
         people::OPERATIONS,
         runs::OPERATIONS,
+        agents::OPERATIONS,
     ];
     subjects.into_iter().flatten()
 }

@@ -15,7 +15,7 @@ use crate::access::Request;
 use crate::error::Result;
 use crate::input::{ById, List, page};
 use crate::operation::{DONE, Done};
-use crate::{ApiError, policies};
+use crate::{ApiError, automations, policies};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -54,10 +54,12 @@ pub async fn remove(request: &Request<'_>, input: ById) -> Result<Done> {
             changes.push(PeopleChange::EndBrowserSessions(member.user).into());
         }
         changes.extend(belongings(config, &member.id, request.caller));
+        changes.extend(automations::deletions(request, &member.id).await?);
         Ok((changes, member.id))
     };
     let member = request.commit(plan).await?;
-    cancel_paused_runs(request, member).await?;
+    cancel_paused_runs(request, member.clone()).await?;
+    request.control.erase_conversations(&member).await?;
     Ok(DONE)
 }
 

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use edge_journal::Handle;
 use edge_model::audit::AuditKind;
+use edge_model::automation::Usage;
 use edge_model::run::{CallRecord, Receipt, RunDetail, RunErrorCode, RunStatus, RunSummary};
 use edge_model::{CredentialId, MemberId, Millis, Page, RunId};
 use edge_store::RunFilter;
@@ -69,6 +70,9 @@ pub struct DetailView {
     read_only: bool,
     writes: Vec<Receipt>,
     calls: Vec<CallRecord>,
+    /// For an automation's run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<Usage>,
 }
 
 fn view(run: RunSummary, names: &Names, apps: BTreeSet<String>) -> RunView {
@@ -91,11 +95,11 @@ async fn names(request: &Request<'_>, runs: &[RunSummary]) -> Result<Names> {
 }
 
 async fn detail(request: &Request<'_>, run: RunDetail) -> Result<DetailView> {
-    let RunDetail { summary, read_only, writes, calls } = run;
+    let RunDetail { summary, read_only, writes, calls, usage } = run;
     let names = names(request, std::slice::from_ref(&summary)).await?;
     let judged = calls.iter().filter(|call| call.ruling.is_some());
     let apps = judged.filter_map(|call| call.address.split('.').next()).map(Into::into).collect();
-    Ok(DetailView { run: view(summary, &names, apps), read_only, writes, calls })
+    Ok(DetailView { run: view(summary, &names, apps), read_only, writes, calls, usage })
 }
 
 /// The run that a handle belongs to.

@@ -260,6 +260,7 @@ impl World {
             revision: 1,
             origin: ORIGIN.into(),
             mandate: None,
+            always_asks: false,
         };
         Self { pool, installation, caller, path, capabilities: json!({}), session: None }
     }

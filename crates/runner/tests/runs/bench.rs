@@ -55,6 +55,7 @@ pub fn agent() -> Caller {
         revision: 1,
         origin: "https://edge.test".into(),
         mandate: None,
+        always_asks: false,
     }
 }
 

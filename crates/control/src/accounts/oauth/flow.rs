@@ -67,7 +67,10 @@ impl Control {
         let may_be_anonymous = match CredentialKind::of(&starter.credential) {
             CredentialKind::AdminKey => true,
             CredentialKind::Key => !is_browser(visitor),
-            CredentialKind::Browser | CredentialKind::Grant | CredentialKind::App => false,
+            CredentialKind::Browser
+            | CredentialKind::Grant
+            | CredentialKind::App
+            | CredentialKind::Automation => false,
         };
         match self.browser_caller(visitor, Some(starter.workspace.as_str())).await {
             Ok(caller) if caller.member == starter.member => Ok(true),

@@ -1,4 +1,4 @@
-//! The dashboards that are listening. All that is known of one travels with its socket, so the
+//! The dashboards that are listening to an object. All that is known of one travels with its socket, so the
 //! object can hibernate.
 
 use std::collections::BTreeMap;
@@ -10,10 +10,10 @@ use edge_model::{Caller, Millis};
 use edge_ports::Fault;
 use serde::{Deserialize, Serialize};
 use worker::worker_sys::WebSocketRequestResponsePair;
-use worker::{State, WebSocket, WebSocketPair, console_error};
+use worker::{Env, Method, Request, State, Url, WebSocket, WebSocketPair, console_error};
 
-pub(super) const NORMAL: u16 = 1000;
-pub(super) const UNSUPPORTED: u16 = 1003;
+pub(crate) const NORMAL: u16 = 1000;
+pub(crate) const UNSUPPORTED: u16 = 1003;
 const TRY_AGAIN: u16 = 1013;
 const ENDED: u16 = 4401;
 const REPLACED: u16 = 4429;
@@ -48,36 +48,37 @@ impl Listener {
 }
 
 /// It fails only on a socket that is closed already.
-pub(super) fn close(socket: &WebSocket, code: u16, reason: &str) {
+pub(crate) fn close(socket: &WebSocket, code: u16, reason: &str) {
     socket.close(Some(code), Some(reason)).ok();
 }
 
-pub(super) struct Sockets<'a> {
+pub(crate) struct Sockets<'a> {
     pub state: &'a State,
     pub control: Rc<Control>,
 }
 
 impl Sockets<'_> {
-    /// Returns the client's end.
-    pub fn accept(&self, caller: Caller) -> Result<WebSocket, Fault> {
+    pub fn accept(&self, caller: Caller) -> Result<WebSocketPair, Fault> {
         let mut own = self.state.get_websockets_with_tag(caller.member.as_str());
         own.sort_by_cached_key(|socket| Listener::of(socket).map(|it| it.opened_at));
         for oldest in own.iter().rev().skip(SOCKETS_PER_MEMBER - 1) {
-            close(oldest, REPLACED, "This member has too many feeds open.");
+            close(oldest, REPLACED, "This member has too many sockets open.");
         }
         let ping = WebSocketRequestResponsePair::new("ping", "pong");
         self.state.set_websocket_auto_response(&ping.map_err(|it| Fault(format!("{it:?}")))?);
 
-        let WebSocketPair { client, server } = WebSocketPair::new().map_err(Fault::new)?;
-        self.state.accept_websocket_with_tags(&server, &[caller.member.as_str()]);
+        let pair = WebSocketPair::new().map_err(Fault::new)?;
+        self.state.accept_websocket_with_tags(&pair.server, &[caller.member.as_str()]);
         let now = self.control.clock.now();
-        Listener { caller, opened_at: now, confirmed_at: now }.attach(&server).map(|()| client)
+        Listener { caller, opened_at: now, confirmed_at: now }.attach(&pair.server).map(|()| pair)
     }
 
+    /// It also closes the sockets whose credentials have ended.
     pub async fn tell(&self, announcements: &[Announcement]) {
-        let is_of_runs = announcements.iter().all(|it| {
-            matches!(it.notice, Notice::RunChanged { .. } | Notice::ApprovalPending { .. })
-        });
+        let is_of_runs = !announcements.is_empty()
+            && announcements.iter().all(|it| {
+                matches!(it.notice, Notice::RunChanged { .. } | Notice::ApprovalPending { .. })
+            });
         let now = self.control.clock.now();
         // The tabs of one browser share a credential, and so a query.
         let mut checked = BTreeMap::new();
@@ -110,4 +111,30 @@ fn send(socket: &WebSocket, caller: &Caller, announcements: &[Announcement]) {
     for announcement in announcements.iter().filter(|it| it.audience.includes(caller)) {
         socket.send(&announcement.notice).ok();
     }
+}
+
+/// The client's end of a socket on which the caller hears from an object.
+pub async fn listen(
+    env: &Env,
+    binding: &str,
+    name: &str,
+    caller: &Caller,
+) -> Result<WebSocket, Fault> {
+    let query = [("caller", serde_json::to_string(caller)?)];
+    let url = Url::parse_with_params("https://object/", query).map_err(Fault::new)?;
+    let upgrade = async {
+        let request = Request::new(url.as_str(), Method::Get)?;
+        request.headers().set("upgrade", "websocket")?;
+        let stub = env.durable_object(binding)?.get_by_name(name)?;
+        stub.fetch_with_request(request).await
+    };
+    let response = upgrade.await.map_err(Fault::new)?;
+    response.websocket().ok_or_else(|| Fault::new("the object gave no WebSocket"))
+}
+
+/// The object's side of [`listen`].
+pub(crate) fn caller_of(request: &Request) -> Result<Caller, Fault> {
+    let url = request.url().map_err(Fault::new)?;
+    let (_, caller) = url.query_pairs().next().unwrap_or_default();
+    Ok(serde_json::from_str(&caller)?)
 }

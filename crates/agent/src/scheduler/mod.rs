@@ -1,0 +1,236 @@
+//! One automation's clock. It starts runs, and sees each to its end.
+
+mod output;
+
+use edge_control::automations::{self, Version};
+use edge_control::{SchedulerOrder, Timing};
+use edge_model::run::RunStatus;
+use edge_model::{Caller, Millis};
+use edge_ports::{Fault, SessionError, sql};
+use edge_schedule::Schedule;
+use edge_store::{Automation, AutomationStatus};
+use futures::lock::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::Host;
+
+/// The table's name carries its format.
+const TABLE: &str = "scheduler_1";
+/// After a failure, and after a change that a crash may have kept from being told.
+const LOOK_AGAIN: Millis = 10_000;
+/// Those that are under way, and those whose output waits to be delivered.
+const OPEN_RUNS: usize = 50;
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    schedule: Option<Schedule>,
+    timing: Timing,
+    runs: Vec<Open>,
+}
+
+/// It is stored before its run starts, so that no run goes unwatched.
+#[derive(Serialize, Deserialize)]
+struct Open {
+    key: String,
+    version: u32,
+    /// Who may read the run, even once the record is gone.
+    reader: Caller,
+    id: Option<String>,
+    started_at: Millis,
+    look_at: Millis,
+    /// Attempts to deliver its output. Above 0, the run has ended.
+    attempts: usize,
+}
+
+pub struct Scheduler {
+    host: Host,
+    turn: Mutex<()>,
+}
+
+impl Scheduler {
+    pub fn new(host: Host) -> Self {
+        Self { host, turn: Mutex::new(()) }
+    }
+
+    pub async fn serve(&self, order: SchedulerOrder) -> Result<Box<RawValue>, Fault> {
+        Ok(match order {
+            SchedulerOrder::ReadV1 => to_raw_value(&self.read()?.timing),
+            SchedulerOrder::ExpectV1 => {
+                let _turn = self.turn.lock().await;
+                to_raw_value(&self.arm(&self.read()?, Some(self.now() + LOOK_AGAIN))?)
+            }
+            SchedulerOrder::SyncV1 => to_raw_value(&self.alarm().await?),
+            SchedulerOrder::RunV1 => to_raw_value(&self.run_now().await?),
+        }?)
+    }
+
+    pub async fn alarm(&self) -> Result<(), Fault> {
+        let _turn = self.turn.lock().await;
+        // First, since the runtime gives up on an alarm that keeps failing.
+        (self.host.set_alarm)(Some(self.now() + LOOK_AGAIN))?;
+        let (control, mut state) = (&self.host.control, self.read()?);
+        let record = control.store.automation(&self.host.id).await?;
+        let Some(record) = record.filter(|it| it.status != AutomationStatus::Cancelled) else {
+            return self.wind_up(&state).await;
+        };
+        let is_due = state.timing.next_at.is_some_and(|at| at <= self.now());
+        for mut open in std::mem::take(&mut state.runs) {
+            let is_wanted = open.look_at <= self.now() || (is_due && open.attempts == 0);
+            if !is_wanted || !self.follow(&record, &mut open, &mut state.timing).await? {
+                state.runs.push(open);
+            }
+        }
+        // Following a run may have suspended it.
+        if let Some(record) = control.store.automation(&self.host.id).await? {
+            self.tick(&record, &mut state).await?;
+        }
+        self.write(&state)?;
+        self.arm(&state, None)
+    }
+
+    async fn tick(&self, record: &Automation, state: &mut State) -> Result<(), Fault> {
+        let control = &self.host.control;
+        let Some(number) = record.approved.filter(|_| record.status == AutomationStatus::Active)
+        else {
+            (state.schedule, state.timing.next_at) = (None, None);
+            return Ok(());
+        };
+        let version = Version::read(control, &record.id, number).await?;
+        let due_at = state
+            .timing
+            .next_at
+            .filter(|at| *at <= self.now() && state.schedule == version.brief.schedule);
+        if due_at.is_some() || state.schedule != version.brief.schedule {
+            state.schedule.clone_from(&version.brief.schedule);
+            // However many times were missed, they make one run.
+            state.timing.next_at = state.schedule.as_ref().and_then(|it| it.after(self.now()).ok());
+        }
+        let Some(due_at) = due_at else { return Ok(()) };
+        if state.runs.len() >= OPEN_RUNS || state.runs.iter().any(|it| it.attempts == 0) {
+            state.timing.note =
+                Some("A time was skipped, since the run before it had not ended.".into());
+        } else if control.suspend_if_broken(record, &version).await? {
+            (state.schedule, state.timing.next_at) = (None, None);
+        } else {
+            state.timing.note.take_if(|it| it.starts_with("A time"));
+            self.start(record, (number, &version), format!("tick/{due_at}"), state).await?;
+        }
+        Ok(())
+    }
+
+    async fn run_now(&self) -> Result<Result<String, String>, Fault> {
+        let _turn = self.turn.lock().await;
+        let (control, mut state) = (&self.host.control, self.read()?);
+        if state.runs.len() >= OPEN_RUNS {
+            return Ok(Err(format!("It has the limit of {OPEN_RUNS} runs under way.")));
+        }
+        let gone = || Ok(Err("It can no longer run.".into()));
+        let Some(record) = control.store.automation(&self.host.id).await? else { return gone() };
+        let Some(number) = record.approved else { return gone() };
+        let version = Version::read(control, &record.id, number).await?;
+        self.arm(&state, Some(self.now() + LOOK_AGAIN))?;
+        let id =
+            self.start(&record, (number, &version), control.random.id("now"), &mut state).await?;
+        self.write(&state)?;
+        self.arm(&state, None)?;
+        id.map_or_else(gone, |id| Ok(Ok(id)))
+    }
+
+    async fn start(
+        &self,
+        record: &Automation,
+        (number, version): (u32, &Version),
+        key: String,
+        state: &mut State,
+    ) -> Result<Option<String>, Fault> {
+        let (reader, now) = (automations::caller(record, &version.toolkits), self.now());
+        state.runs.push(Open {
+            key: key.clone(),
+            version: number,
+            reader,
+            id: None,
+            started_at: now,
+            look_at: now + 100,
+            attempts: 0,
+        });
+        self.write(state)?;
+        let id = self.host.control.start_automation(record, version, &key).await?;
+        if let Some(open) = state.runs.last_mut() {
+            open.id.clone_from(&id);
+        }
+        Ok(id)
+    }
+
+    /// True once there is nothing more to do about the run.
+    async fn follow(
+        &self,
+        record: &Automation,
+        open: &mut Open,
+        timing: &mut Timing,
+    ) -> Result<bool, Fault> {
+        let control = &self.host.control;
+        let version = async || Version::read(control, &record.id, open.version).await;
+        let id = match open.id.clone() {
+            Some(id) => Some(id),
+            None => control.start_automation(record, &version().await?, &open.key).await?,
+        };
+        let Some(id) = id else { return Ok(true) };
+        let run = match control.sessions.detail(&open.reader, &id).await {
+            Ok(run) => run.summary,
+            Err(SessionError::Fault(fault)) => return Err(fault),
+            Err(_) => return Ok(true),
+        };
+        if !matches!(run.status, RunStatus::Completed | RunStatus::Error) {
+            // The longer it has run, the less often it is looked at.
+            (open.id, open.look_at) =
+                (Some(id), self.now() + ((self.now() - open.started_at) / 4).clamp(200, 15_000));
+            return Ok(false);
+        }
+        let version = version().await?;
+        open.id = Some(id);
+        self.conclude(record, &version, &run, open, timing).await
+    }
+
+    async fn wind_up(&self, state: &State) -> Result<(), Fault> {
+        for (id, open) in state.runs.iter().filter_map(|open| Some((open.id.as_ref()?, open))) {
+            if let Err(SessionError::Fault(fault)) =
+                self.host.control.sessions.cancel(&open.reader, id).await
+            {
+                return Err(fault);
+            }
+        }
+        (self.host.set_alarm)(None)?;
+        (self.host.erase)().await
+    }
+
+    fn now(&self) -> Millis {
+        self.host.control.clock.now()
+    }
+
+    fn arm(&self, state: &State, also: Option<Millis>) -> Result<(), Fault> {
+        (self.host.set_alarm)(
+            state.runs.iter().map(|it| it.look_at).chain(state.timing.next_at).chain(also).min(),
+        )
+    }
+
+    fn read(&self) -> Result<State, Fault> {
+        if !self.host.has_table(TABLE)? {
+            return Ok(State::default());
+        }
+        let row = self.host.database.run(sql!(format!("SELECT state FROM {TABLE}")))?.pop();
+        row.map_or(Ok(State::default()), |mut row| Ok(serde_json::from_str(&row.text()?)?))
+    }
+
+    fn write(&self, state: &State) -> Result<(), Fault> {
+        self.host.database.transaction(vec![
+            sql!(format!(
+                "CREATE TABLE IF NOT EXISTS {TABLE} (id INTEGER PRIMARY KEY, state TEXT NOT NULL)"
+            )),
+            sql!(
+                format!("INSERT OR REPLACE INTO {TABLE} VALUES (1, ?1)"),
+                serde_json::to_string(state)?
+            ),
+        ])
+    }
+}

@@ -1,0 +1,113 @@
+//! What follows the end of a run. All of it is safe to do twice.
+
+use edge_control::automations::{Destination, Version};
+use edge_control::{ConversationOrder, Timing};
+use edge_feed::{Attempt, RETRIES, attempt, message_id};
+use edge_model::Effect;
+use edge_model::conversation::Entry;
+use edge_model::feed::{Announcement, Audience, Notice};
+use edge_model::run::{RunErrorCode, RunSummary};
+use edge_ports::Fault;
+use edge_store::Automation;
+use serde_json::{Value, json};
+
+use super::{Open, Scheduler};
+
+/// Of an output in a conversation. The run keeps all of it.
+const POSTED_CHARS: usize = 16_000;
+
+impl Scheduler {
+    /// False while its output is still to be delivered.
+    pub(super) async fn conclude(
+        &self,
+        record: &Automation,
+        version: &Version,
+        run: &RunSummary,
+        open: &mut Open,
+        timing: &mut Timing,
+    ) -> Result<bool, Fault> {
+        let (control, id) = (&self.host.control, run.execution_id.as_str());
+        if let Some(code) =
+            run.code.filter(|it| *it != RunErrorCode::Cancelled && open.attempts == 0)
+        {
+            let notice = Notice::AutomationFailed {
+                automation: record.id.clone(),
+                name: record.name.clone(),
+                execution_id: run.execution_id.clone(),
+                code,
+            };
+            let announcement = Announcement::new(
+                format!("failed/{id}"),
+                Audience::Member(record.owner.clone()),
+                notice,
+            );
+            control.announce(&record.workspace, announcement).await?;
+            if record.approved == Some(open.version) {
+                control.suspend_if_broken(record, version).await?;
+            }
+        }
+        let outcome = async || match run.code {
+            None => control.sessions.result(&open.reader, id).await.map(Ok),
+            Some(_) => control
+                .oversight
+                .reveal(&open.reader, id)
+                .await
+                .map(|it| Err(it.error.unwrap_or_default())),
+        };
+        let url = match &version.brief.destination {
+            Destination::History => return Ok(true),
+            Destination::Webhook { url } => url.parse().map_err(Fault::new)?,
+            Destination::Conversation { id: conversation } => {
+                let outcome = outcome().await.map_err(Fault::new)?;
+                let failed = outcome.is_err();
+                let text = outcome.map_or_else(
+                    |error| error,
+                    |it| serde_json::from_str(it.get()).unwrap_or_else(|_| it.get().into()),
+                );
+                let entry = Entry::Output {
+                    automation: record.id.clone(),
+                    name: record.name.clone(),
+                    execution_id: id.into(),
+                    text: format!("{text:.POSTED_CHARS$}"),
+                    failed,
+                };
+                let posted: Result<(), String> = control
+                    .agents
+                    .conversations
+                    .ask(conversation, &ConversationOrder::PostV1(entry))
+                    .await?;
+                timing.note = posted
+                    .err()
+                    .map(|cause| format!("The last output is only in its run. {cause}"));
+                return Ok(true);
+            }
+        };
+        let (output, error) = outcome()
+            .await
+            .map_err(Fault::new)?
+            .map_or_else(|it| (None, Some(it)), |it| (Some(it), None));
+        let output = output
+            .map(|it| serde_json::from_str::<Value>(it.get()).unwrap_or_else(|_| it.get().into()));
+        let data = json!({ "automation": record.id, "name": record.name, "executionId": id, "status": run.status, "code": run.code, "output": output, "error": error });
+        let body = json!({ "type": "automation.finished", "data": data }).to_string();
+        let (http, secrets) =
+            (control.egress.client(None, Effect::Write), [control.automation_secret(record)?]);
+        let (problem, wait) = match attempt(
+            &http,
+            &*control.clock,
+            (&url, &secrets),
+            &message_id(id),
+            &body,
+        )
+        .await?
+        {
+            Attempt::Delivered => (None, None),
+            Attempt::Gone => (Some("The receiver answered 410.".into()), None),
+            Attempt::Failed(problem, _) => (Some(problem), RETRIES.get(open.attempts)),
+        };
+        timing.note =
+            problem.map(|problem| format!("The last output has not been delivered. {problem}"));
+        (open.attempts, open.look_at) = (open.attempts + 1, self.now() + wait.unwrap_or(&0));
+        Ok(wait.is_none())
+    }
+}

@@ -1,0 +1,165 @@
+//! Approving an automation, running it, and stopping it.
+
+use edge_model::audit::AuditKind;
+use edge_model::{Config, Effect};
+use edge_store::{Automation, AutomationStatus as Status, Change};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::view::AutomationView;
+use super::{Version, deletion, find, owner_of, put};
+use crate::access::Request;
+use crate::agents::SchedulerOrder;
+use crate::error::Result;
+use crate::input::ById;
+use crate::operation::{DONE, Done};
+use crate::{ApiError, ErrorCode};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approve {
+    id: String,
+    /// The one that was reviewed. It is refused if there is a newer one.
+    version: Option<u32>,
+    /// The address of each tool that writes. It may be left out for a program, whose code shows them.
+    acknowledge: Option<Vec<String>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Started {
+    execution_id: String,
+}
+
+/// Commits what `plan` makes of the record, and has its object follow.
+async fn change(
+    request: &Request<'_>,
+    id: &str,
+    plan: impl AsyncFn(Automation) -> Result<(Vec<Change>, Automation)>,
+) -> Result<AutomationView> {
+    let schedulers = &request.control.agents.schedulers;
+    find(request, id).await?;
+    schedulers.ask::<()>(id, &SchedulerOrder::ExpectV1).await?;
+    let automation =
+        request.commit(async |_: &Config| plan(find(request, id).await?).await).await?;
+    schedulers.ask::<()>(id, &SchedulerOrder::SyncV1).await.ok();
+    Ok(AutomationView::of(automation))
+}
+
+fn with_status(automation: Automation, status: Status) -> (Vec<Change>, Automation) {
+    let automation = Automation { status, reason: None, ..automation };
+    (vec![put(automation.clone())], automation)
+}
+
+fn refusal(heading: &str, problems: &[String]) -> ApiError {
+    ApiError::new(ErrorCode::NotApprovable, format!("{heading}\n- {}", problems.join("\n- ")))
+}
+
+pub async fn approve(request: &Request<'_>, input: Approve) -> Result<AutomationView> {
+    let control = request.control;
+    let plan = async |mut automation: Automation| {
+        let number = automation.latest;
+        if input.version.is_some_and(|reviewed| reviewed != number) {
+            return Err(ApiError::conflict(format!(
+                "It has been edited, and is now at version {number}. Review that."
+            )));
+        }
+        let mut version = Version::read(control, &input.id, number).await?;
+        let owner = owner_of(request, &automation, &version).await?;
+        if version.grants.is_some() {
+            return match automation.status {
+                Status::Suspended => Err(ApiError::conflict(
+                    "This version is approved, and suspended. Resume it, or save a new one to approve.",
+                )),
+                _ => Ok((Vec::new(), automation)),
+            };
+        }
+        let mut review = control.review(&owner, &version).await?;
+        let acknowledged =
+            input.acknowledge.as_deref().or(version.brief.code.is_none().then_some(&[]));
+        let writes = review.tools.iter().filter(|it| it.effect == Effect::Write);
+        let unseen = writes.filter(|it| acknowledged.is_some_and(|all| !all.contains(&it.address)));
+        review
+            .problems
+            .extend(unseen.map(|it| format!("`{}` writes, and is not acknowledged.", it.address)));
+        if !review.problems.is_empty() {
+            return Err(refusal("It cannot be approved:", &review.problems));
+        }
+        automation.addresses = review.grants.iter().map(|it| it.target.address.clone()).collect();
+        (automation.approved, automation.name) = (Some(number), version.brief.name.clone());
+        automation.origin.clone_from(&request.caller.origin);
+        version.grants = Some(review.grants);
+        let status =
+            if automation.status == Status::Paused { Status::Paused } else { Status::Active };
+        let (mut changes, automation) = with_status(automation, status);
+        changes.push(version.change(control, &input.id, number)?);
+        Ok((changes, automation))
+    };
+    change(request, &input.id, plan).await
+}
+
+pub async fn run(request: &Request<'_>, ById { id }: ById) -> Result<Started> {
+    let (control, automation) = (request.control, find(request, &id).await?);
+    match automation.status {
+        Status::Active | Status::Paused => {}
+        Status::Draft => {
+            return Err(ApiError::conflict("It is a draft. A person must approve it first."));
+        }
+        Status::Suspended => {
+            return Err(ApiError::conflict(format!(
+                "It is suspended. {}",
+                automation.reason.unwrap_or_default()
+            )));
+        }
+        Status::Cancelled => return Err(ApiError::conflict("It is cancelled.")),
+    }
+    control.audit(request.event(AuditKind::Decision).subject(&id)).await?;
+    let started: Result<String, String> =
+        control.agents.schedulers.ask(&id, &SchedulerOrder::RunV1).await?;
+    Ok(Started { execution_id: started.map_err(ApiError::conflict)? })
+}
+
+pub async fn pause(request: &Request<'_>, ById { id }: ById) -> Result<AutomationView> {
+    let plan = async |automation: Automation| match automation.status {
+        Status::Active | Status::Paused => Ok(with_status(automation, Status::Paused)),
+        _ => Err(ApiError::conflict("Only an active automation can be paused.")),
+    };
+    change(request, &id, plan).await
+}
+
+pub async fn resume(request: &Request<'_>, ById { id }: ById) -> Result<AutomationView> {
+    let plan = async |automation: Automation| {
+        let number = automation
+            .approved
+            .ok_or_else(|| ApiError::conflict("It is a draft. A person must approve it first."))?;
+        let version = Version::read(request.control, &id, number).await?;
+        let owner = owner_of(request, &automation, &version).await?;
+        let breakages = request
+            .control
+            .breakages(&owner, version.grants.as_deref().unwrap_or_default())
+            .await?;
+        if !breakages.is_empty() {
+            return Err(refusal(
+                "It cannot be resumed. Mend its accounts, or save a new version to approve:",
+                &breakages,
+            ));
+        }
+        Ok(with_status(automation, Status::Active))
+    };
+    change(request, &id, plan).await
+}
+
+pub async fn cancel(request: &Request<'_>, ById { id }: ById) -> Result<AutomationView> {
+    change(request, &id, async |automation| {
+        Ok(with_status(Automation { addresses: Vec::new(), ..automation }, Status::Cancelled))
+    })
+    .await
+}
+
+pub async fn delete(request: &Request<'_>, ById { id }: ById) -> Result<Done> {
+    change(request, &id, async |automation: Automation| {
+        Ok((vec![deletion(automation.clone())], automation))
+    })
+    .await
+    .map(|_| DONE)
+}

@@ -1,0 +1,248 @@
+//! A member's conversations with the workspace's model. Nobody else sees one.
+
+use edge_model::conversation::{Entry, Mode};
+use edge_model::feed::Audience;
+use edge_model::limits::PAGE_ITEMS;
+use edge_model::{Actor, Caller, MemberId, Millis, Page};
+use edge_store::Conversation;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Request;
+use crate::agents::ConversationOrder;
+use crate::error::Result;
+use crate::input::{ById, List};
+use crate::operation::{DONE, Done};
+use crate::{ApiError, Control, ErrorCode, NO_MODEL, names};
+
+const MESSAGE_CHARS: usize = 32_000;
+const TITLE_CHARS: usize = 60;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct StartConversation {
+    /// Its first message.
+    text: String,
+    #[serde(default)]
+    mode: Mode,
+    /// Whether every call waits for approval, whatever the rules allow. As in the last
+    /// conversation, by default.
+    always_asks: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SendMessage {
+    id: String,
+    text: String,
+    #[serde(default)]
+    mode: Mode,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct UpdateConversation {
+    id: String,
+    title: Option<String>,
+    /// It holds from the next turn.
+    always_asks: Option<bool>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Conversation")]
+pub struct ConversationView {
+    id: String,
+    title: String,
+    always_asks: bool,
+    updated_at: Millis,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ConversationDetail {
+    #[serde(flatten)]
+    conversation: ConversationView,
+    entries: Vec<Entry>,
+}
+
+fn identity(id: &str) -> String {
+    format!("conversation/{id}/title")
+}
+
+fn view(
+    control: &Control,
+    Conversation { id, sealed_title, always_asks, updated_at }: Conversation,
+) -> Result<ConversationView> {
+    Ok(ConversationView {
+        title: control.payload_keys.open_text(&identity(&id), &sealed_title)?,
+        id,
+        always_asks,
+        updated_at,
+    })
+}
+
+impl Control {
+    /// It quotes what wider tools have returned, so it is closed to a key with a toolkit.
+    pub async fn conversation(&self, caller: &Caller, id: &str) -> Result<Conversation> {
+        require_whole_person(caller)?;
+        self.store
+            .conversation(&caller.member, id)
+            .await?
+            .ok_or_else(|| ApiError::not_found("conversation", id))
+    }
+
+    async fn erase_conversation(&self, id: &str) -> Result<()> {
+        self.agents.conversations.ask::<()>(id, &ConversationOrder::EraseV1).await?;
+        Ok(self.store.delete_conversation(id).await?)
+    }
+
+    pub(crate) async fn erase_conversations(&self, member: &MemberId) -> Result<()> {
+        for conversation in self.store.conversations(member, 0, PAGE_ITEMS).await?.items {
+            self.erase_conversation(&conversation.id).await?;
+        }
+        Ok(())
+    }
+}
+
+fn require_whole_person(caller: &Caller) -> Result<()> {
+    (caller.actor == Actor::Person && caller.toolkits.is_empty()).then_some(()).ok_or_else(|| {
+        ApiError::new(
+            ErrorCode::Forbidden,
+            "Conversations are for a person, with no toolkit on the key.",
+        )
+    })
+}
+
+async fn check_message(request: &Request<'_>, text: &str) -> Result<()> {
+    if text.trim().is_empty() || text.chars().nth(MESSAGE_CHARS).is_some() {
+        return Err(ApiError::invalid(format!("`text` has 1 to {MESSAGE_CHARS} characters.")));
+    }
+    request
+        .control
+        .model(request.caller)
+        .await?
+        .map(drop)
+        .ok_or_else(|| ApiError::conflict(NO_MODEL))
+}
+
+async fn order(request: &Request<'_>, id: &str, order: ConversationOrder) -> Result<Done> {
+    let done: Result<(), String> = request.control.agents.conversations.ask(id, &order).await?;
+    done.map(|()| DONE).map_err(ApiError::conflict)
+}
+
+async fn save(request: &Request<'_>, conversation: &Conversation) -> Result<()> {
+    request.control.store.put_conversation(request.caller, conversation).await?;
+    tell(request).await;
+    Ok(())
+}
+
+async fn tell(request: &Request<'_>) {
+    let Caller { workspace, member, .. } = request.caller;
+    request.control.changed(workspace, Audience::Member(member.clone()), request.operation).await;
+}
+
+fn speaker(request: &Request<'_>, conversation: &Conversation) -> Caller {
+    Caller { always_asks: conversation.always_asks, ..request.caller.clone() }
+}
+
+pub async fn list(request: &Request<'_>, input: List) -> Result<Page<ConversationView>> {
+    require_whole_person(request.caller)?;
+    let page = request
+        .control
+        .store
+        .conversations(&request.caller.member, input.offset.0, input.limit.0)
+        .await?;
+    let items = page.items.into_iter().map(|it| view(request.control, it));
+    Ok(Page::new(items.collect::<Result<_>>()?, input.offset.0, page.total))
+}
+
+pub async fn start(request: &Request<'_>, input: StartConversation) -> Result<ConversationView> {
+    let (control, StartConversation { text, mode, always_asks }) = (request.control, input);
+    require_whole_person(request.caller)?;
+    check_message(request, &text).await?;
+    let mut known = control.store.conversations(&request.caller.member, 0, 1).await?;
+    if known.total >= PAGE_ITEMS {
+        let message = format!("A member has at most {PAGE_ITEMS} conversations. Delete some.");
+        return Err(ApiError::new(ErrorCode::TooLarge, message));
+    }
+    let (id, title) = (control.random.id("cnv"), Vec::from_iter(text.split_whitespace()).join(" "));
+    let conversation = Conversation {
+        sealed_title: control.payload_keys.seal_text(
+            &*control.random,
+            &identity(&id),
+            &format!("{title:.TITLE_CHARS$}"),
+        )?,
+        always_asks: always_asks.or(known.items.pop().map(|it| it.always_asks)).unwrap_or_default(),
+        updated_at: control.clock.now(),
+        id,
+    };
+    save(request, &conversation).await?;
+    order(
+        request,
+        &conversation.id,
+        ConversationOrder::SendV1 { caller: speaker(request, &conversation), text, mode },
+    )
+    .await?;
+    view(control, conversation)
+}
+
+pub async fn get(request: &Request<'_>, ById { id }: ById) -> Result<ConversationDetail> {
+    let conversation =
+        view(request.control, request.control.conversation(request.caller, &id).await?)?;
+    Ok(ConversationDetail {
+        conversation,
+        entries: request.control.agents.conversations.ask(&id, &ConversationOrder::ReadV1).await?,
+    })
+}
+
+pub async fn send(
+    request: &Request<'_>,
+    SendMessage { id, text, mode }: SendMessage,
+) -> Result<Done> {
+    let conversation = request.control.conversation(request.caller, &id).await?;
+    check_message(request, &text).await?;
+    save(
+        request,
+        &Conversation { updated_at: request.control.clock.now(), ..conversation.clone() },
+    )
+    .await?;
+    order(
+        request,
+        &id,
+        ConversationOrder::SendV1 { caller: speaker(request, &conversation), text, mode },
+    )
+    .await
+}
+
+pub async fn retry(request: &Request<'_>, ById { id }: ById) -> Result<Done> {
+    let conversation = request.control.conversation(request.caller, &id).await?;
+    order(request, &id, ConversationOrder::RetryV1 { caller: speaker(request, &conversation) })
+        .await
+}
+
+pub async fn stop(request: &Request<'_>, ById { id }: ById) -> Result<Done> {
+    request.control.conversation(request.caller, &id).await?;
+    order(request, &id, ConversationOrder::StopV1).await
+}
+
+pub async fn update(request: &Request<'_>, input: UpdateConversation) -> Result<ConversationView> {
+    let control = request.control;
+    let mut conversation = control.conversation(request.caller, &input.id).await?;
+    if let Some(title) = input.title {
+        conversation.sealed_title = control.payload_keys.seal_text(
+            &*control.random,
+            &identity(&input.id),
+            &names::label("title", &title)?,
+        )?;
+    }
+    conversation.always_asks = input.always_asks.unwrap_or(conversation.always_asks);
+    save(request, &conversation).await?;
+    view(control, conversation)
+}
+
+pub async fn delete(request: &Request<'_>, ById { id }: ById) -> Result<Done> {
+    request.control.conversation(request.caller, &id).await?;
+    request.control.erase_conversation(&id).await?;
+    tell(request).await;
+    Ok(DONE)
+}

@@ -1,0 +1,209 @@
+//! The workspace's language model: its settings, and the one way to call it.
+
+use edge_llm::{Channel, Client, Completion, Delta, Prices, Prompt, Protocol, Settings};
+use edge_model::{AccountId, Caller, Config, Effect, Provider};
+use edge_ports::Fault;
+use edge_store::Change;
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+
+use crate::access::Request;
+use crate::apps::options::{self, Auth};
+use crate::error::Result;
+use crate::input::{Count, Nothing};
+use crate::operation::{DONE, Done};
+use crate::{ApiError, Control, ErrorCode, accounts, names};
+
+pub const NO_MODEL: &str = "This workspace has no model. An admin adds one under Settings, Model.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PutModel {
+    protocol: Protocol,
+    /// The provider's name for it.
+    model: String,
+    /// Up to and with its `/v1`. The vendor's own, by default.
+    base_url: Option<String>,
+    /// It is kept as an account, and can be a pointer. Left out, the key stays if its host does.
+    #[schemars(with = "Option<String>", extend("writeOnly" = true))]
+    key: Option<SecretString>,
+    /// Such as `x-api-key`. `Authorization: Bearer` by default.
+    key_header: Option<String>,
+    /// The header `anthropic-version`.
+    api_version: Option<String>,
+    prices: Option<Prices>,
+    #[serde(default)]
+    context_tokens: Count<1_000, 2_000_000, 100_000>,
+    #[serde(default)]
+    max_output_tokens: Count<16, 128_000, 4_096>,
+    /// Model calls in one turn of a conversation.
+    #[serde(default)]
+    max_steps: Count<1, 50, 8>,
+    /// Asks an OpenAI reasoning model for them.
+    #[serde(default)]
+    reasoning_summaries: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelView {
+    /// Null until one is set.
+    model: Option<Settings>,
+    /// Whether the installation has the binding `AI`.
+    has_workers_ai: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "format")]
+enum Stored {
+    #[serde(rename = "1")]
+    One(Settings),
+}
+
+pub async fn get(request: &Request<'_>, _: Nothing) -> Result<ModelView> {
+    let control = request.control;
+    Ok(ModelView {
+        model: control.model(request.caller).await?,
+        has_workers_ai: control.agents.inference.is_some(),
+    })
+}
+
+pub async fn put(request: &Request<'_>, input: PutModel) -> Result<ModelView> {
+    let (control, settings) = (request.control, input.settings(request)?);
+    let provider = match &settings.base_url {
+        Some(url) => {
+            let url = options::url("baseUrl", url)?;
+            control
+                .egress
+                .check(&url)
+                .map_err(|error| ApiError::invalid(format!("`baseUrl` is refused: {error}")))?;
+            let auth =
+                settings.key_header.clone().map_or(Auth::Bearer {}, |name| Auth::Header { name });
+            Provider {
+                methods: auth.methods()?,
+                hosts: [url.origin().ascii_serialization()].into(),
+            }
+        }
+        None => Provider::default(),
+    };
+    let plan = async |config: &Config| {
+        let before = key_of(request, config).await?;
+        let fits = |id: &AccountId| {
+            config
+                .accounts
+                .get(id)
+                .is_some_and(|it| provider.id().is_ok_and(|own| own == it.provider))
+        };
+        let (mut changes, mut account) = (Vec::new(), before.clone().filter(fits));
+        if let Some(key) = input.key.clone().filter(|_| settings.base_url.is_some()) {
+            let made = accounts::unlinked(request, "model", &provider, key)?;
+            account = Some(made.id.clone());
+            changes.extend([Change::AddProvider(provider.clone()), Change::PutAccount(made)]);
+        }
+        changes.extend(
+            before.filter(|id| Some(id) != account.as_ref()).and_then(|id| retired(config, id)),
+        );
+        let stored = serde_json::to_string(&Stored::One(Settings { account, ..settings.clone() }))?;
+        changes.push(Change::SetModel(Some(stored)));
+        Ok((changes, ()))
+    };
+    request.commit(plan).await?;
+    get(request, Nothing {}).await
+}
+
+pub async fn delete(request: &Request<'_>, _: Nothing) -> Result<Done> {
+    let plan = async |config: &Config| {
+        let key = key_of(request, config).await?.and_then(|id| retired(config, id));
+        Ok((key.into_iter().chain([Change::SetModel(None)]).collect(), DONE))
+    };
+    request.commit(plan).await
+}
+
+async fn key_of(request: &Request<'_>, config: &Config) -> Result<Option<AccountId>> {
+    let account = request.control.model(request.caller).await?.and_then(|it| it.account);
+    Ok(account.filter(|id| config.accounts.contains_key(id)))
+}
+
+/// Someone may have linked it to an app since.
+fn retired(config: &Config, id: AccountId) -> Option<Change> {
+    (!config.apps.values().any(|app| accounts::is_linked(app, &id)))
+        .then_some(Change::DeleteAccount(id))
+}
+
+impl PutModel {
+    fn settings(&self, request: &Request<'_>) -> Result<Settings> {
+        let own = match self.protocol {
+            Protocol::OpenaiResponses | Protocol::OpenaiChat => Some("https://api.openai.com/v1"),
+            Protocol::Anthropic => Some("https://api.anthropic.com/v1"),
+            Protocol::WorkersAi if request.control.agents.inference.is_none() => {
+                let message = "This installation has no Workers AI. Add `[ai]` with `binding = \"AI\"` to wrangler.toml, and deploy it again.";
+                return Err(ApiError::new(ErrorCode::NotConfigured, message));
+            }
+            Protocol::WorkersAi if !request.caller.is_installation_admin() => {
+                let message = "Workers AI is billed to the installation's owner, so only its first workspace can use it.";
+                return Err(ApiError::new(ErrorCode::Forbidden, message));
+            }
+            Protocol::WorkersAi => None,
+        };
+        let base_url = own
+            .map(|own| options::base_url(self.base_url.as_deref().unwrap_or(own)))
+            .transpose()?;
+        if base_url.as_ref().is_some_and(|url| url.contains(['?', '#'])) {
+            return Err(ApiError::invalid("`baseUrl` has no query. A key goes in `key`."));
+        }
+        if self.prices.is_some_and(|it| it.input < 0.0 || it.output < 0.0) {
+            return Err(ApiError::invalid("`prices` cannot be negative."));
+        }
+        if self.max_output_tokens.0 >= self.context_tokens.0 {
+            return Err(ApiError::invalid("`maxOutputTokens` must be less than `contextTokens`."));
+        }
+        Ok(Settings {
+            protocol: self.protocol,
+            model: names::label("model", &self.model)?,
+            base_url,
+            account: None,
+            key_header: self.key_header.clone(),
+            api_version: self
+                .api_version
+                .as_deref()
+                .map(|it| names::label("apiVersion", it))
+                .transpose()?,
+            prices: self.prices,
+            context_tokens: self.context_tokens.0 as u32,
+            max_output_tokens: self.max_output_tokens.0 as u32,
+            max_steps: self.max_steps.0 as u32,
+            reasoning_summaries: self.reasoning_summaries,
+        })
+    }
+}
+
+impl Control {
+    pub async fn model(&self, caller: &Caller) -> Result<Option<Settings>, Fault> {
+        let stored =
+            self.store.model(&caller.workspace).await?.map(|json| serde_json::from_str(&json));
+        Ok(stored.transpose()?.map(|Stored::One(settings)| settings))
+    }
+
+    /// The error is for the caller.
+    pub async fn complete(
+        &self,
+        caller: &Caller,
+        settings: &Settings,
+        prompt: Prompt,
+        retries: u32,
+        hear: &dyn Fn(Delta<'_>),
+    ) -> Result<Completion, String> {
+        // As a write, so that the guarded fetch tries nothing again behind the budget's back.
+        let connection =
+            self.connection(caller, settings.account.as_ref(), Effect::Write).open_ended();
+        let channel = match (settings.protocol, &self.agents.inference) {
+            (Protocol::WorkersAi, Some(binding)) => Channel::Binding(&**binding),
+            (Protocol::WorkersAi, None) => {
+                return Err("This installation no longer has Workers AI.".into());
+            }
+            _ => Channel::Http(&connection),
+        };
+        Client { channel, settings, clock: &*self.clock }.complete(prompt, retries, hear).await
+    }
+}

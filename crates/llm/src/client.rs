@@ -1,0 +1,192 @@
+//! One call of a model: sent, streamed, and tried again if that may help.
+
+use std::io::Cursor;
+
+use edge_model::Millis;
+use edge_model::limits::MIB;
+use edge_ports::{Body, Clock, Http, HttpError, HttpRequest, Inference, within};
+use futures::{StreamExt, stream};
+use http::{HeaderValue, Method};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+
+use crate::completion::{Draft, text};
+use crate::{Completion, Prompt, Protocol, Settings, anthropic, chat, responses};
+
+const FIRST_BACKOFF: Millis = 500;
+const LONGEST_BACKOFF: Millis = 30_000;
+/// A reasoning model can be silent for minutes.
+const SILENCE: Millis = 5 * 60_000;
+const STREAM_BYTES: usize = 32 * MIB;
+const COMPLETION_BYTES: usize = MIB / 2;
+const ERROR_BYTES: usize = 64 * 1024;
+
+pub enum Channel<'a> {
+    /// It attaches the key, and sets no deadline on a body.
+    Http(&'a dyn Http),
+    Binding(&'a dyn Inference),
+}
+
+pub enum Delta<'a> {
+    Text(&'a str),
+    Reasoning(&'a str),
+    /// What has been said is void, and comes again.
+    Restart,
+}
+
+pub struct Client<'a> {
+    pub channel: Channel<'a>,
+    pub settings: &'a Settings,
+    pub clock: &'a dyn Clock,
+}
+
+struct Setback {
+    message: String,
+    /// The least wait before another try, unless none can help.
+    retry_after: Option<Millis>,
+}
+
+fn passing(cause: impl std::fmt::Display) -> Setback {
+    Setback { message: format!("{:.500}", cause.to_string()), retry_after: Some(0) }
+}
+
+fn lasting(cause: impl std::fmt::Display) -> Setback {
+    Setback { retry_after: None, ..passing(cause) }
+}
+
+impl Client<'_> {
+    /// The error is for whoever set the model up.
+    pub async fn complete(
+        &self,
+        mut prompt: Prompt,
+        most_retries: u32,
+        hear: &dyn Fn(Delta<'_>),
+    ) -> Result<Completion, String> {
+        prompt.fit(self.settings.context_tokens);
+        let mut retries = 0;
+        loop {
+            let Setback { message, retry_after } = match self.attempt(&prompt, hear).await {
+                Ok(draft) => return Ok(draft.finish(&prompt, self.settings.prices, retries)),
+                Err(setback) => setback,
+            };
+            let Some(least) =
+                retry_after.filter(|it| retries < most_retries && *it <= LONGEST_BACKOFF)
+            else {
+                return Err(format!("The model failed: {message}"));
+            };
+            hear(Delta::Restart);
+            self.clock.sleep((FIRST_BACKOFF << retries.min(6)).clamp(least, LONGEST_BACKOFF)).await;
+            retries += 1;
+        }
+    }
+
+    async fn attempt(&self, prompt: &Prompt, hear: &dyn Fn(Delta<'_>)) -> Result<Draft, Setback> {
+        let read = match self.settings.protocol {
+            Protocol::OpenaiResponses => responses::read,
+            Protocol::OpenaiChat | Protocol::WorkersAi => chat::read,
+            Protocol::Anthropic => anthropic::read,
+        };
+        let mut bytes = 0;
+        // Some servers close without the blank line that ends their last event.
+        let chunks =
+            self.open(prompt).await?.chain(stream::iter([Ok(b"\n\n".to_vec())])).map(|chunk| {
+                let chunk = chunk?;
+                bytes += chunk.len();
+                if bytes > STREAM_BYTES {
+                    Err(HttpError::TooLarge { limit: STREAM_BYTES })
+                } else {
+                    Ok(Cursor::new(chunk))
+                }
+            });
+        let (mut events, mut draft) =
+            (std::pin::pin!(SseByteStream::new(chunks)), Draft::default());
+        while let Some(event) = within(self.clock, SILENCE, events.next())
+            .await
+            .ok_or_else(|| passing("it fell silent."))?
+        {
+            let data =
+                event.map_err(|_| passing("its stream broke off."))?.data.unwrap_or_default();
+            if data.trim() == "[DONE]" {
+                return Ok(draft);
+            }
+            let Ok(event) = serde_json::from_str::<Value>(&data) else { continue };
+            let (said, reasoned) = (draft.text.len(), draft.reasoning.len());
+            read(&event, &mut draft).map_err(passing)?;
+            if draft.text.len()
+                + draft.reasoning.len()
+                + draft.calls.values().map(|it| it.arguments.len() + 1024).sum::<usize>()
+                > COMPLETION_BYTES
+            {
+                return Err(lasting(format!(
+                    "its answer is longer than the limit of {} KiB.",
+                    COMPLETION_BYTES / 1024
+                )));
+            }
+            let reasoning =
+                draft.reasoning.get(reasoned..).filter(|it| !it.is_empty()).map(Delta::Reasoning);
+            let words = draft.text.get(said..).filter(|it| !it.is_empty()).map(Delta::Text);
+            reasoning.into_iter().chain(words).for_each(hear);
+        }
+        if draft.is_whole {
+            Ok(draft)
+        } else {
+            Err(passing("its stream ended early, or is not of this protocol."))
+        }
+    }
+
+    async fn open(&self, prompt: &Prompt) -> Result<Body, Setback> {
+        let settings = self.settings;
+        let (path, mut body) = match settings.protocol {
+            Protocol::OpenaiResponses => ("responses", responses::body(settings, prompt)),
+            Protocol::OpenaiChat | Protocol::WorkersAi => {
+                ("chat/completions", chat::body(settings, prompt))
+            }
+            Protocol::Anthropic => ("messages", anthropic::body(settings, prompt)),
+        };
+        if let Some(fields) = body.as_object_mut() {
+            fields.retain(|_, value| {
+                !value.is_null() && value.as_array().is_none_or(|it| !it.is_empty())
+            });
+        }
+        let http = match self.channel {
+            Channel::Binding(binding) => {
+                return binding.run(&settings.model, &body.to_string()).await.map_err(passing);
+            }
+            Channel::Http(http) => http,
+        };
+        let base = settings.base_url.as_deref().unwrap_or_default().trim_end_matches('/');
+        let mut request =
+            HttpRequest::new(Method::POST, format!("{base}/{path}").parse().map_err(lasting)?);
+        request.headers.insert("content-type", HeaderValue::from_static("application/json"));
+        if settings.protocol == Protocol::Anthropic {
+            let version = settings.api_version.as_deref().unwrap_or(anthropic::VERSION);
+            request.headers.insert("anthropic-version", version.parse().map_err(lasting)?);
+        }
+        request.body = Some(body.to_string().into_bytes());
+        let mut response = http.send(request).await.map_err(|error| match error {
+            HttpError::Refused(_) => lasting(error),
+            _ => passing(error),
+        })?;
+        if response.status == 200 {
+            return Ok(response.body);
+        }
+        let (status, asked) = (
+            response.status,
+            response.header("retry-after").and_then(|it| it.trim().parse::<u32>().ok()),
+        );
+        let bytes = within(self.clock, LONGEST_BACKOFF, response.bytes(ERROR_BYTES))
+            .await
+            .and_then(Result::ok);
+        let error: Value = serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
+        let cause = format!(
+            "it answered {status}. {}{}",
+            text(&error, "/error/message"),
+            text(&error, "/error")
+        );
+        let may_pass = matches!(status, 408 | 409 | 429 | 500..);
+        Err(Setback {
+            retry_after: may_pass.then(|| Millis::from(asked.unwrap_or(0)) * 1000),
+            ..passing(cause.trim())
+        })
+    }
+}

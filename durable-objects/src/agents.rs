@@ -1,0 +1,43 @@
+//! What the Conversation and Automation objects share: the way to them, and their surroundings.
+
+use std::rc::Rc;
+
+use edge_agent::Host;
+use edge_platform::{ObjectDatabase, conversation};
+use edge_ports::{Fault, Objects, async_trait};
+use futures::FutureExt;
+use serde_json::value::RawValue;
+use worker::{Env, ObjectNamespace, Response, State, console_error};
+
+use crate::services;
+
+pub struct Named(pub ObjectNamespace);
+
+#[async_trait(?Send)]
+impl Objects for Named {
+    async fn deliver(&self, name: &str, message: &RawValue) -> Result<Box<RawValue>, Fault> {
+        conversation::ask(&self.0, (name, "/"), &message, &drop).await
+    }
+}
+
+pub fn host(state: &Rc<State>, env: &Env) -> Result<Host, Fault> {
+    let database = Rc::new(ObjectDatabase::new(state));
+    let (alarms, erasing, spawning) = (database.clone(), state.clone(), state.clone());
+    Ok(Host {
+        id: state.id().name().ok_or_else(|| Fault::new("an object does not know its name"))?,
+        control: services(env)?,
+        database,
+        set_alarm: Rc::new(move |at| alarms.replace_alarm(at)),
+        erase: Box::new(move || {
+            let storage = erasing.storage();
+            async move { storage.delete_all().await.map_err(Fault::new) }.boxed_local()
+        }),
+        spawn: Box::new(move |task| spawning.wait_until(task)),
+        report: |fault| console_error!("A conversation's turn failed: {fault}"),
+    })
+}
+
+/// The answer to an alarm. The runtime tries a failed one again.
+pub fn rang(done: Result<(), Fault>) -> worker::Result<Response> {
+    done.map_err(|Fault(cause)| worker::Error::RustError(cause)).and_then(|()| Response::empty())
+}

@@ -1,0 +1,111 @@
+//! The Conversation object: one for each conversation, holding its lines and its WebSockets.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use edge_agent::Listeners;
+use edge_platform::conversation;
+use edge_ports::Fault;
+use serde_json::Value;
+use worker::{
+    DurableObject, Env, Method, Request, Response, State, WebSocket, WebSocketIncomingMessage,
+    durable_object,
+};
+
+use crate::agents::{host, rang};
+use crate::services;
+use crate::sockets::{self, Sockets};
+
+#[durable_object]
+pub struct Conversation {
+    state: Rc<State>,
+    env: Env,
+    own: OnceCell<Result<Rc<edge_agent::Conversation>, Fault>>,
+}
+
+impl DurableObject for Conversation {
+    fn new(state: State, env: Env) -> Self {
+        Self { state: Rc::new(state), env, own: OnceCell::new() }
+    }
+
+    async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
+        if request.method() == Method::Get {
+            return Response::from_websocket(self.accept(&request).map_err(|Fault(cause)| cause)?);
+        }
+        let (body, own) = (request.bytes().await?, self.own());
+        // Whoever has been signed out hears nothing of what follows.
+        self.sockets().map_err(|Fault(cause)| cause)?.tell(&[]).await;
+        conversation::answer(&self.state, async move |_| {
+            own?.serve(serde_json::from_slice(&body)?).await
+        })
+        .await
+    }
+
+    async fn alarm(&self) -> worker::Result<Response> {
+        rang(self.own().and_then(|own| own.wake()))
+    }
+
+    async fn websocket_message(
+        &self,
+        socket: WebSocket,
+        _: WebSocketIncomingMessage,
+    ) -> worker::Result<()> {
+        sockets::close(
+            &socket,
+            sockets::UNSUPPORTED,
+            "Messages are sent over HTTP. This takes only ping.",
+        );
+        Ok(())
+    }
+
+    async fn websocket_close(
+        &self,
+        socket: WebSocket,
+        _: usize,
+        _: String,
+        _: bool,
+    ) -> worker::Result<()> {
+        sockets::close(&socket, sockets::NORMAL, "");
+        Ok(())
+    }
+
+    async fn websocket_error(&self, _: WebSocket, _: worker::Error) -> worker::Result<()> {
+        Ok(())
+    }
+}
+
+impl Conversation {
+    fn own(&self) -> Result<Rc<edge_agent::Conversation>, Fault> {
+        let open = || {
+            edge_agent::Conversation::open(
+                host(&self.state, &self.env)?,
+                Box::new(Open(self.state.clone())),
+            )
+        };
+        self.own.get_or_init(open).clone()
+    }
+
+    fn sockets(&self) -> Result<Sockets<'_>, Fault> {
+        Ok(Sockets { state: &self.state, control: services(&self.env)? })
+    }
+
+    fn accept(&self, request: &Request) -> Result<WebSocket, Fault> {
+        let (own, pair) = (self.own()?, self.sockets()?.accept(sockets::caller_of(request)?)?);
+        pair.server.send(&own.snapshot()).map_err(Fault::new)?;
+        own.wake().map(|()| pair.client)
+    }
+}
+
+struct Open(Rc<State>);
+
+impl Listeners for Open {
+    fn tell(&self, message: &Value) {
+        for socket in self.0.get_websockets() {
+            socket.send(message).ok();
+        }
+    }
+
+    fn any(&self) -> bool {
+        !self.0.get_websockets().is_empty()
+    }
+}
