@@ -50,6 +50,27 @@ export class Records {
     return this.api.post("/artifacts", { title: this.name(), jsx: "<p />" });
   }
 
+  modelSettings() {
+    return { protocol: "openai_chat", model: "mock", baseUrl: this.service.url };
+  }
+
+  model() {
+    return this.api.put("/model", this.modelSettings());
+  }
+
+  async conversation() {
+    await this.model();
+    return this.api.post("/conversations", { text: this.name() });
+  }
+
+  draft() {
+    return this.api.post("/automations", { name: this.name(), code: "1", tools: [] });
+  }
+
+  async automation() {
+    return this.api.post(`/automations/${(await this.draft()).id}/approve`);
+  }
+
   async heldVersion() {
     const { slug } = await this.app();
     await this.api.post(`/apps/${slug}/refresh`, { source: this.source({ "/a": { post: {} } }) });

@@ -51,7 +51,7 @@ async function consentPath() {
 }
 
 async function stops() {
-  const { account, artifact, done, paused } = await setScene(edge, shop);
+  const { account, artifact, automation, conversation, done, paused } = await setScene(edge, shop);
   const press = (name) => (page) => button(page, name).first().click();
   return Object.entries({
     overview: ["/"],
@@ -60,6 +60,11 @@ async function stops() {
     runs: ["/runs"],
     run: [`/runs/${done}`, press("Reveal")],
     playground: ["/playground", press("Run")],
+    chats: ["/chat"],
+    chat: [`/chat/${conversation}`, (page) => button(page, "Allow once").waitFor()],
+    automations: ["/automations"],
+    "new-automation": ["/automations", press("New automation")],
+    automation: [`/automations/${automation}`],
     apps: ["/apps"],
     "add-app": ["/add-app"],
     catalog: ["/add-app?from=catalog"],
@@ -93,6 +98,7 @@ async function stops() {
     members: ["/members"],
     profile: ["/settings"],
     workspace: ["/settings?tab=workspace"],
+    model: ["/settings?tab=model"],
     webhook: ["/settings?tab=webhook"],
     installation: ["/settings?tab=installation"],
     palette: [

@@ -1,7 +1,9 @@
 // A workspace in use, so that every page has something to show.
 
+import { automate, converse } from "../agents/support.js";
 import { addAuthored, exampleFiles } from "../support/authored.js";
 import { json } from "../support/index.js";
+import { inSteps, runs, setModel } from "../support/model.js";
 import { NOTES_PATHS } from "../support/notes.js";
 import { addMember, PASSWORD, signInByLink } from "../support/people.js";
 import { describeApi, startUpstream } from "../support/upstream.js";
@@ -29,6 +31,40 @@ const STOCK = `function App() {
     <Table rows={rows.slice(0, 5)} />
   </>;
 }`;
+
+const REPORT = `Two products are nearly out:
+
+| Product | Available |
+|---|---|
+| Brake pads | 3 |
+| Inner tube | 4 |
+
+I will restock the **brake pads** first.`;
+
+async function talk(edge) {
+  const restock = runs(
+    `return tools.shop.stock.adjust({ sku: "PAD-1", body: { change: 24, reason: "delivery" } })`,
+  );
+  await setModel(
+    edge,
+    inSteps(runs("return tools.shop.stock.list({ low: true })"), { text: REPORT, ...restock }),
+  );
+  const conversation = await converse(edge, "What is nearly out? Restock it.");
+  const brief = {
+    name: "Restock each morning",
+    code: RESTOCK,
+    tools: [
+      "shop.stock.list",
+      "shop.products.get",
+      { address: "shop.stock.adjust", condition: "args.body.change <= 24" },
+    ],
+    schedule: { cron: "0 7 * * MON-FRI", timezone: "Europe/Amsterdam" },
+  };
+  const job = await automate(edge, brief);
+  await job.finish();
+  await edge.api.patch(job.path, { brief: { ...brief, code: RESTOCK.replace("24", "12") } });
+  return { conversation: conversation.id, automation: job.id };
+}
 
 /** Returns the paths of the records that it made. */
 export async function setScene(edge, shop) {
@@ -98,6 +134,7 @@ export async function setScene(edge, shop) {
     jsx: STOCK,
   });
   return {
+    ...(await talk(edge)),
     account: dead.id,
     artifact: artifact.id,
     done: done.executionId,

@@ -56,6 +56,10 @@ const routeTree = root.addChildren([
       page("/approvals/$executionId", () => import("./pages/approvals/approval")),
       page("/runs", () => import("./pages/runs/runs")),
       page("/runs/$executionId", () => import("./pages/runs/run")),
+      page("/chat", () => import("./pages/chat/chats")),
+      page("/chat/$id", () => import("./pages/chat/chat")),
+      page("/automations", () => import("./pages/automations/automations")),
+      page("/automations/$id", () => import("./pages/automations/automation")),
       page("/playground", () => import("./pages/playground/playground")),
       page("/apps", () => import("./pages/apps/apps")),
       // Not /apps/new, since an app may be called that.

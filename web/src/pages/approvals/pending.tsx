@@ -20,8 +20,8 @@ type Decision = "accept" | "decline";
 
 const PAST = { accept: "Approved", decline: "Declined" };
 
-/** The calls that one run waits on. */
-export function PendingCalls({ approvals }: { approvals: Approval[] }) {
+/** The calls that one run waits on. `inline` is for a conversation. */
+export function PendingCalls({ approvals, inline }: { approvals: Approval[]; inline?: boolean }) {
   const calls = approvals.filter(({ question }) => !question);
   // It names the calls that are on screen, so one that arrives meanwhile is not decided unseen.
   const decideAll = (decision: Decision) => {
@@ -45,7 +45,7 @@ export function PendingCalls({ approvals }: { approvals: Approval[] }) {
   return (
     <div className="divide-y">
       {approvals.map((approval) => (
-        <PendingCall key={approval.id} approval={approval} />
+        <PendingCall key={approval.id} approval={approval} inline={inline} />
       ))}
       {calls.length > 1 && (
         <div className="flex flex-wrap items-center gap-2 p-4 py-3">
@@ -64,7 +64,7 @@ export function PendingCalls({ approvals }: { approvals: Approval[] }) {
   );
 }
 
-function PendingCall({ approval }: { approval: Approval }) {
+function PendingCall({ approval, inline }: { approval: Approval; inline?: boolean }) {
   const { id, address, account, args, requiresHuman, question } = approval;
   const { isAdmin } = useSession();
   const [isAllowing, setAllowing] = useState(false);
@@ -106,7 +106,7 @@ function PendingCall({ approval }: { approval: Approval }) {
       <Json label="Arguments" value={args} className="max-h-none" />
       {question && <Question approval={approval} question={question} />}
       <div className="flex flex-wrap justify-end gap-2">
-        {isAdmin && !requiresHuman && !question && appOf(address) !== "executor" && (
+        {isAdmin && !inline && !requiresHuman && !question && appOf(address) !== "executor" && (
           <Button
             variant="ghost"
             className="max-sm:order-last max-sm:basis-full sm:mr-auto sm:-ml-3"
@@ -115,10 +115,11 @@ function PendingCall({ approval }: { approval: Approval }) {
             Always allow this tool
           </Button>
         )}
-        <Button {...choose("decline")}>Decline</Button>
+        <Button {...choose("decline")}>{inline ? "Deny" : "Decline"}</Button>
         {!needsAnswer && (
           <Button variant="primary" icon={Check} {...choose("accept")}>
-            Approve
+            {" "}
+            {inline ? "Allow once" : "Approve"}
           </Button>
         )}
       </div>

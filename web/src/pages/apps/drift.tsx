@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
 import { structuredPatch } from "diff";
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
@@ -73,6 +74,16 @@ export function Drift({
                   <TextDiff before={reachOf(before)} after={reachOf(version)} />
                 </div>
               </>
+            )}
+            {lists.automations.length > 0 && (
+              <Notice tone="warn">
+                These automations use a tool that changes, and must be approved again:{" "}
+                {lists.automations.map(({ id, name }) => (
+                  <Link key={id} to="/automations/$id" params={{ id }} className="link mr-2">
+                    {name}
+                  </Link>
+                ))}
+              </Notice>
             )}
             {rows.length > 0 && (
               <LongList label="Changes" rows={rows}>

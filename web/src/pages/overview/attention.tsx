@@ -20,6 +20,7 @@ export function Attention() {
   const pending = useRead("/approvals", { limit: 1 }).data?.total ?? 0;
   const dead = useAll("/accounts").data?.filter(isDead) ?? [];
   const drifted = useAll("/apps").data?.filter((app) => app.pendingVersion) ?? [];
+  const suspended = useAll("/automations").data?.filter((it) => it.status === "suspended") ?? [];
   const approvals: Matter = {
     text: `${count(pending, "call waits", "calls wait")} for approval.`,
     verb: "Review",
@@ -33,6 +34,12 @@ export function Attention() {
       verb: "Reconnect",
       dot: "bg-danger",
       link: { to: "/accounts/$id", params: { id } },
+    })),
+    ...suspended.slice(0, MOST_OF_A_KIND).map(({ id, name }): Matter => ({
+      text: `The automation “${name}” is suspended.`,
+      verb: "Look",
+      dot: "bg-danger",
+      link: { to: "/automations/$id", params: { id } },
     })),
     ...drifted.slice(0, MOST_OF_A_KIND).map(({ slug }): Matter => ({
       text: `The source of \`${slug}\` has changed.`,

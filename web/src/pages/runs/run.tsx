@@ -3,12 +3,14 @@ import { Ban, Eye, Lock } from "lucide-react";
 import { useState } from "react";
 import { api } from "@/api/client";
 import { useRead } from "@/api/queries";
+import { useSession } from "@/api/session";
 import { count, dateTime, duration } from "@/lib/format";
 import { Badge } from "@/ui/badge";
 import { Button, LinkButton } from "@/ui/button";
 import { confirm } from "@/ui/confirm";
 import { Facts, Page, Section } from "@/ui/page";
 import { Empty, Loaded, Notice } from "@/ui/states";
+import { ScheduleButton } from "../automations/from-run";
 import { agentOf, statusOf, type RunDetail } from "../labels";
 import { Outputs, Program, Receipts, useRevealed } from "./payloads";
 import { Waterfall } from "./waterfall";
@@ -39,13 +41,22 @@ export default function Run() {
     { refetchInterval: ({ state }) => state.data?.status === "running" && 1500 },
   );
   const run = query.data;
+  const { workspace } = useSession();
   return (
     <Page
       title="Run"
       back={{ to: "/runs", title: "Runs" }}
       badge={run && <Badge dot {...statusOf(run)} />}
       description={<code>{run?.executionId ?? executionId}</code>}
-      actions={run && run.endedAt == null && <CancelButton executionId={executionId} />}
+      actions={
+        run &&
+        (run.endedAt == null ? (
+          <CancelButton executionId={executionId} />
+        ) : (
+          run.member === workspace.member &&
+          !run.usage && <ScheduleButton executionId={executionId} />
+        ))
+      }
     >
       <Loaded query={query}>{(run) => <Details run={run} />}</Loaded>
     </Page>
@@ -65,6 +76,11 @@ function Details({ run }: { run: RunDetail }) {
           Took: run.endedAt != null && duration(run.endedAt - run.startedAt),
           Error: run.code && <code>{run.code}</code>,
           Mode: run.readOnly && "Read-only",
+          Automation: run.usage && (
+            <Link to="/automations/$id" params={{ id: run.credential }} className="link">
+              Its brief and history
+            </Link>
+          ),
           Audit: (
             <Link to="/audit" search={{ executionId }} className="link">
               This run's events

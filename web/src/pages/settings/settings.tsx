@@ -2,6 +2,7 @@ import { useSession } from "@/api/session";
 import { Page } from "@/ui/page";
 import { Tabs } from "@/ui/tabs";
 import { Installation } from "./installation";
+import { Model } from "./model";
 import { Profile } from "./profile";
 import { Webhook } from "./webhook";
 import { Workspace } from "./workspace";
@@ -16,6 +17,7 @@ export default function Settings() {
         tabs={[
           { id: "profile", title: "Profile", content: <Profile /> },
           { id: "workspace", title: "Workspace", content: <Workspace /> },
+          isAdmin && { id: "model", title: "Model", content: <Model /> },
           isAdmin && { id: "webhook", title: "Webhook", content: <Webhook /> },
           isOperator && { id: "installation", title: "Installation", content: <Installation /> },
         ]}

@@ -18,7 +18,7 @@ import { toast } from "@/ui/toast";
 const EVENTS = {
   "approval.pending": "A call waits for approval",
   "account.dead": "An account needs reconnecting",
-  "automation.failed": "An automation fails",
+  "automation.failed": "An automation fails, or is suspended",
 } satisfies Record<Output<"put", "/webhook">["events"][number], string>;
 
 const STATUSES = {

@@ -1,0 +1,27 @@
+import type { Output, Schemas } from "@/api/client";
+import type { Label } from "@/ui/badge";
+
+export type Automation = Output<"get", "/automations/{id}">;
+export type Brief = Automation["brief"];
+
+export const STANDINGS = {
+  draft: { text: "Draft", tone: "accent" },
+  active: { text: "Active", tone: "good" },
+  paused: { text: "Paused", tone: "neutral" },
+  suspended: { text: "Suspended", tone: "bad" },
+  cancelled: { text: "Cancelled", tone: "neutral" },
+} satisfies Record<Automation["status"], Label>;
+
+export const BUDGETS = {
+  toolCalls: "Tool calls",
+  seconds: "Seconds",
+  outputCharacters: "Output characters",
+  modelCalls: "Model calls",
+  tokens: "Tokens",
+  retries: "Retries",
+  spend: "Spend",
+} satisfies Record<keyof Schemas["Budget"], string>;
+
+/** A program uses no model. */
+export const budgetsOf = (hasModel: boolean) =>
+  (Object.keys(BUDGETS) as (keyof typeof BUDGETS)[]).slice(0, hasModel ? undefined : 3);

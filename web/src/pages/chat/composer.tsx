@@ -1,0 +1,71 @@
+import { ArrowUp, Square } from "lucide-react";
+import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { useWrite } from "@/api/queries";
+import { Button } from "@/ui/button";
+import { Segments, Textarea } from "@/ui/field";
+import { Notice } from "@/ui/states";
+import type { Mode } from "./transcript";
+
+const MODES = [
+  ["chat", "Chat"],
+  ["agent", "Agent"],
+  ["automation", "Automation"],
+] as const;
+
+const HINTS: Record<Mode, string> = {
+  chat: "Ask a question. No tool is called.",
+  agent: "Say what to do. It uses your tools, under your rules.",
+  automation: "Describe what should happen, and when. You review it before it runs.",
+};
+
+interface ComposerProps {
+  firstMode: Mode;
+  send(text: string, mode: Mode): Promise<unknown>;
+  /** Given while a turn is under way. */
+  stop?: (() => void) | undefined;
+  /** Beside the modes. */
+  children: ReactNode;
+}
+
+export function Composer({ firstMode, send, stop, children }: ComposerProps) {
+  const [text, setText] = useState("");
+  const [mode, setMode] = useState(firstMode);
+  const write = useWrite(async (sent: string) => {
+    await send(sent, mode);
+    // What was typed while it was on its way stays.
+    setText((now) => (now.startsWith(sent) ? now.slice(sent.length) : now));
+  });
+  const submit = () => text.trim() && !stop && !write.isPending && write.mutate(text);
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    submit();
+  }
+  return (
+    <div className="sticky bottom-0 grid grid-cols-1 gap-2 bg-page py-3">
+      {write.error && <Notice tone="bad">{write.error.message}</Notice>}
+      <Textarea
+        aria-label="Message"
+        placeholder={HINTS[mode]}
+        value={text}
+        spellCheck
+        onChange={(event) => setText(event.target.value)}
+        onKeyDown={onKeyDown}
+        className="field-sizing-content max-h-60 min-h-16 resize-none font-sans text-sm"
+      />
+      <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
+        <Segments<Mode> label="Mode" value={mode} onChange={setMode} choices={MODES} />
+        <div className="grow">{children}</div>
+        {stop ? (
+          <Button icon={Square} onClick={stop}>
+            Stop
+          </Button>
+        ) : (
+          <Button variant="primary" icon={ArrowUp} busy={write.isPending} onClick={submit}>
+            Send
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,107 @@
+import { Link } from "@tanstack/react-router";
+import { useRead } from "@/api/queries";
+import { Spinner, LinkButton } from "@/ui/button";
+import { Disclosure } from "@/ui/page";
+import { Notice } from "@/ui/states";
+import { Activity } from "./activity";
+import { Prose } from "./prose";
+import { isBusy, type Entry, type Transcript } from "./transcript";
+
+const ENDS = {
+  done: undefined,
+  stopped: "Stopped.",
+  failed: "The turn failed.",
+  step_limit: "It has used all the steps of one turn. Retry to let it go on.",
+} satisfies Record<Extract<Entry, { type: "end" }>["outcome"], unknown>;
+
+/** The reply that a retry has replaced: the last one before it, unless that made calls. */
+function isReplaced(entries: Entry[], at: number) {
+  const next = entries.slice(at + 1).find(({ type }) => !["stop", "end", "output"].includes(type));
+  return next?.type === "retry";
+}
+
+export function Entries({ transcript }: { transcript: Transcript }) {
+  const { entries, partial } = transcript;
+  const lastResult = entries.findLastIndex(({ type }) => type === "result");
+  return (
+    <div role="log" aria-label="Conversation" className="grid grid-cols-1 content-start gap-3">
+      {entries.map(
+        (entry, at) =>
+          !(["reply", "end"].includes(entry.type) && isReplaced(entries, at)) && (
+            <Shown key={at} entry={entry} isOver={at < lastResult} />
+          ),
+      )}
+      <Reply {...partial} />
+      {isBusy(transcript) && (
+        <p role="status" className="flex items-center gap-2 text-muted">
+          <Spinner /> Working
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Shown({ entry, isOver }: { entry: Entry; isOver: boolean }) {
+  switch (entry.type) {
+    case "message":
+      return (
+        <p className="mt-2 ml-auto max-w-[85%] rounded-xl bg-hover px-3.5 py-2 whitespace-pre-wrap">
+          {entry.text}
+        </p>
+      );
+    case "reply":
+      return <Reply {...entry} />;
+    case "run":
+      return <Activity executionId={entry.executionId} isOver={isOver} />;
+    case "result":
+      return entry.automation && <Proposal id={entry.automation} />;
+    case "end": {
+      const text = entry.error ?? ENDS[entry.outcome];
+      return text && <Notice tone={entry.error ? "bad" : "neutral"}>{text}</Notice>;
+    }
+    case "output":
+      return (
+        <div className="grid grid-cols-1 gap-2 rounded-lg border bg-subtle p-3">
+          <Link to="/runs/$executionId" params={entry} className="link w-fit text-xs">
+            {entry.name} {entry.failed ? "failed" : "reported"}
+          </Link>
+          <Prose text={entry.text} />
+        </div>
+      );
+    case "stop":
+    case "retry":
+      return null;
+  }
+}
+
+function Reply({ text, reasoning }: Transcript["partial"]) {
+  return (
+    <>
+      {reasoning && (
+        <Disclosure title="Reasoning">
+          <Prose text={reasoning} />
+        </Disclosure>
+      )}
+      {text && <Prose text={text} />}
+    </>
+  );
+}
+
+function Proposal({ id }: { id: string }) {
+  const automation = useRead("/automations/{id}", { id }).data;
+  if (!automation) return null;
+  const isDraft = automation.status === "draft";
+  return (
+    <Notice
+      tone={isDraft ? "accent" : "neutral"}
+      action={
+        <LinkButton size="small" to="/automations/$id" params={{ id }}>
+          {isDraft ? "Review" : "Open"}
+        </LinkButton>
+      }
+    >
+      <span className="font-medium">{automation.name}</span>{" "}
+      {isDraft ? "is a draft. Nothing runs until you approve it." : `is ${automation.status}.`}
+    </Notice>
+  );
+}

@@ -1,0 +1,169 @@
+import { useState } from "react";
+import { api, type Schemas } from "@/api/client";
+import { useRead } from "@/api/queries";
+import { keysOf, oneOf } from "@/lib/hooks";
+import { Button } from "@/ui/button";
+import { confirm } from "@/ui/confirm";
+import { Check, Field, Input, SecretInput, Select } from "@/ui/field";
+import { Form, type Values } from "@/ui/form";
+import { Card, Disclosure, Section } from "@/ui/page";
+import { Loaded } from "@/ui/states";
+import { toast } from "@/ui/toast";
+
+const PROTOCOLS = {
+  openai_responses: ["OpenAI Responses", "https://api.openai.com/v1"],
+  openai_chat: ["Chat completions: Ollama, llama.cpp, AI Gateway", "https://api.openai.com/v1"],
+  anthropic: ["Anthropic Messages", "https://api.anthropic.com/v1"],
+  workers_ai: ["Workers AI", undefined],
+} satisfies Record<Schemas["ModelProtocol"], [string, string | undefined]>;
+
+const COUNTS = {
+  contextTokens: ["Context, in tokens", 100_000],
+  maxOutputTokens: ["Longest answer, in tokens", 4096],
+  maxSteps: ["Steps in a turn", 8],
+} as const;
+
+export function Model() {
+  const query = useRead("/model", {});
+  const remove = () =>
+    confirm({
+      title: "Remove the model?",
+      consequence: "Its key is deleted. Chat stops working, and so do automations with a goal.",
+      verb: "Remove the model",
+      action: () => api.delete("/model").then(() => "The model is removed."),
+    });
+  return (
+    <Loaded query={query}>
+      {({ model }) => (
+        <Card>
+          <Section
+            title="Model"
+            description="For chat, and for automations that have a goal. It is sent what your tools return."
+            actions={
+              model && (
+                <Button size="small" onClick={remove}>
+                  Remove
+                </Button>
+              )
+            }
+          >
+            <ModelForm key={JSON.stringify(model)} model={model} />
+          </Section>
+        </Card>
+      )}
+    </Loaded>
+  );
+}
+
+function ModelForm({ model }: { model: Schemas["Model"] | null | undefined }) {
+  const [protocol, setProtocol] = useState(model?.protocol ?? "openai_responses");
+  const [, usualUrl] = PROTOCOLS[protocol];
+  const same = model?.protocol === protocol ? model : undefined;
+
+  async function save(values: Values) {
+    const amount = (name: string) => Number(values.text(name));
+    const hasPrices = values.text("input") || values.text("output");
+    await api.put("/model", {
+      protocol,
+      model: values.text("model"),
+      baseUrl: values.optional("baseUrl"),
+      key: values.optional("key"),
+      keyHeader: values.optional("keyHeader"),
+      apiVersion: values.optional("apiVersion"),
+      prices: hasPrices ? { input: amount("input"), output: amount("output") } : undefined,
+      ...Object.fromEntries(keysOf(COUNTS).map((name) => [name, amount(name)])),
+      reasoningSummaries: values.checked("reasoningSummaries"),
+    });
+    toast("The model is saved.");
+  }
+
+  return (
+    <Form submit="Save" action={save}>
+      <Field label="Protocol">
+        <Select
+          value={protocol}
+          onChange={({ target }) => setProtocol(oneOf(keysOf(PROTOCOLS), target.value) ?? protocol)}
+        >
+          {keysOf(PROTOCOLS).map((id) => (
+            <option key={id} value={id}>
+              {PROTOCOLS[id][0]}
+            </option>
+          ))}
+        </Select>
+      </Field>
+      <Field label="Model name" hint="As its provider spells it.">
+        <Input code name="model" required defaultValue={model?.model} />
+      </Field>
+      {usualUrl && (
+        <>
+          <Field label="Address" optional hint="Up to and with its /v1.">
+            <Input
+              key={protocol}
+              code
+              name="baseUrl"
+              type="url"
+              placeholder={usualUrl}
+              defaultValue={same?.baseUrl ?? ""}
+            />
+          </Field>
+          <Field
+            label="Key"
+            optional
+            hint={
+              model?.account
+                ? "Leave it empty to keep the key, if the host stays the same."
+                : "It is stored encrypted, as an account."
+            }
+          >
+            <SecretInput name="key" />
+          </Field>
+        </>
+      )}
+      <div className="grid gap-4 sm:grid-cols-2">
+        {(["input", "output"] as const).map((side) => (
+          <Field key={side} label={`Price of a million ${side} tokens`} optional>
+            <Input
+              name={side}
+              type="number"
+              min={0}
+              step="any"
+              defaultValue={model?.prices?.[side]}
+            />
+          </Field>
+        ))}
+      </div>
+      <Disclosure title="Limits and headers">
+        <div className="grid gap-4 sm:grid-cols-3">
+          {keysOf(COUNTS).map((name) => (
+            <Field key={name} label={COUNTS[name][0]}>
+              <Input name={name} type="number" defaultValue={model?.[name] ?? COUNTS[name][1]} />
+            </Field>
+          ))}
+        </div>
+        {usualUrl && (
+          <Field label="Header of the key" optional>
+            <Input
+              code
+              name="keyHeader"
+              placeholder="Authorization: Bearer"
+              defaultValue={model?.keyHeader ?? ""}
+            />
+          </Field>
+        )}
+        {protocol === "anthropic" && (
+          <Field label="anthropic-version" optional>
+            <Input code name="apiVersion" defaultValue={model?.apiVersion ?? ""} />
+          </Field>
+        )}
+        {protocol === "openai_responses" && (
+          <Check
+            name="reasoningSummaries"
+            label="Ask for reasoning summaries"
+            hint="Only reasoning models give them."
+            defaultChecked={model?.reasoningSummaries}
+          />
+        )}
+      </Disclosure>
+    </Form>
+  );
+}
