@@ -50,9 +50,8 @@ export function trust(edge) {
     const agent = await edge.connect();
     const paused = await agent.execute(`return await tools["${app.slug}@2"].tidy()`);
     await agent.resume(paused.executionId, "accept");
-    expect([paused.status, upstream.requests]).toEqual(["paused", []]);
-    const { approvals } = await edge.api.get(`/runs/${paused.executionId}`);
-    expect(approvals).toHaveLength(1);
+    expect([paused.status, upstream.requests]).toEqual(["user_approval_required", []]);
+    expect((await edge.api.get(`/approvals?executionId=${paused.executionId}`)).total).toBe(1);
   });
 
   test("copying an app does not vouch for its code", async () => {
