@@ -5,7 +5,13 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["**/target/", "build/", "**/.wrangler/"]),
+  globalIgnores([
+    "**/target/",
+    "build/",
+    "**/.wrangler/",
+    "sdk/*/dist/",
+    "sdk/client/src/generated/",
+  ]),
   js.configs.recommended,
   {
     rules: {

@@ -439,3 +439,10 @@ CREATE TABLE automation_versions (
   approved_at BIGINT,
   PRIMARY KEY (automation_id, number)
 );
+
+-- Objects whose storage is still to be erased. With a member_id, that member's runs go too.
+CREATE TABLE discards (
+  part TEXT PRIMARY KEY,
+  member_id TEXT,
+  created_at BIGINT NOT NULL
+);

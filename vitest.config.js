@@ -1,11 +1,31 @@
 import { defineConfig } from "vitest/config";
 
+/** These run a second time, with Postgres in place of D1. Between them they use every route. */
+const ON_POSTGRES = [
+  "flows/demo",
+  "people/{routes,oauth,workspaces}",
+  "runs/approvals",
+  "authority/audit",
+];
+
+const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
+
 export default defineConfig({
   test: {
-    include: ["tests/**/*.test.js"],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
     // Each file runs a workerd of its own, and spends much of its time waiting for it.
     maxWorkers: "100%",
+    projects: [
+      { test: { name: "d1", include: ["tests/**/*.test.js"], ...timeouts } },
+      {
+        test: {
+          name: "postgres",
+          include: (process.env.ALL_ON_POSTGRES ? ["**/*"] : ON_POSTGRES).map(
+            (it) => `tests/${it}.test.js`,
+          ),
+          globalSetup: "tests/support/postgres.js",
+          ...timeouts,
+        },
+      },
+    ],
   },
 });

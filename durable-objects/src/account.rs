@@ -1,6 +1,5 @@
 //! The Account object: one for each account that has signed in with OAuth, holding its grant.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use edge_control::Control;
@@ -11,20 +10,24 @@ use edge_ports::{Fault, async_trait};
 use worker::{DurableObject, Env, ObjectNamespace, Request, Response, State, durable_object};
 
 use crate::services::services;
+use crate::upkeep::{self, Kept, Upkept};
 
 #[durable_object(alarm)]
 pub struct Account {
     state: Rc<State>,
     env: Env,
-    keeper: OnceCell<Result<Keeper, Fault>>,
+    keeper: Kept<Keeper>,
 }
 
 impl DurableObject for Account {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, keeper: OnceCell::new() }
+        Self { state: Rc::new(state), env, keeper: Kept::default() }
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
+        if request.path() == upkeep::PATH {
+            return upkeep::serve(self, request).await;
+        }
         object::serve(request, async |message| self.keeper()?.serve(&message).await).await
     }
 
@@ -35,16 +38,27 @@ impl DurableObject for Account {
     }
 }
 
+impl Upkept for Account {
+    fn place(&self) -> (&State, &Env) {
+        (&self.state, &self.env)
+    }
+
+    fn forget(&self) -> Result<(), Fault> {
+        self.keeper.forget();
+        Ok(())
+    }
+}
+
 impl Account {
-    fn keeper(&self) -> Result<&Keeper, Fault> {
+    fn keeper(&self) -> Result<Rc<Keeper>, Fault> {
         let open = || {
             let (control, state) = (services(&self.env)?, self.state.clone());
             let (context, keys) = (control.oauth_client(), control.credential_keys.clone());
             let database = Rc::new(ObjectDatabase::new(&state));
             let host = Surroundings { state, database: database.clone(), control };
-            Ok(Keeper::new(context, database, keys, Rc::new(host)))
+            Ok(Rc::new(Keeper::new(context, database, keys, Rc::new(host))))
         };
-        self.keeper.get_or_init(open).as_ref().map_err(Fault::clone)
+        self.keeper.get(open)
     }
 }
 

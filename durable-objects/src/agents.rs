@@ -7,7 +7,7 @@ use edge_platform::{ObjectDatabase, conversation};
 use edge_ports::{Fault, Objects, async_trait};
 use futures::FutureExt;
 use serde_json::value::RawValue;
-use worker::{Env, ObjectNamespace, Response, State, console_error};
+use worker::{Env, ObjectNamespace, Response, State};
 
 use crate::services;
 
@@ -33,7 +33,7 @@ pub fn host(state: &Rc<State>, env: &Env) -> Result<Host, Fault> {
             async move { storage.delete_all().await.map_err(Fault::new) }.boxed_local()
         }),
         spawn: Box::new(move |task| spawning.wait_until(task)),
-        report: |fault| console_error!("A conversation's turn failed: {fault}"),
+        report: |fault| edge_platform::log::error("turn.failed", fault),
     })
 }
 

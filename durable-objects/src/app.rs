@@ -1,7 +1,6 @@
 //! The App object: one for each app. It holds the contents of its versions, and its sessions with an
 //! MCP server or the host of its code.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use edge_apps::{Host, Hosts, Surroundings};
@@ -10,10 +9,12 @@ use edge_model::AppId;
 use edge_platform::{DynamicWorkers, ObjectDatabase, conversation, object};
 use edge_ports::{Fault, Hear, async_trait};
 use edge_store::contents::{self, Client, Transport};
+use edge_upkeep::Chore;
 use serde_json::value::RawValue;
 use worker::{DurableObject, Env, ObjectNamespace, Request, Response, State, durable_object};
 
 use crate::services::{Isolate, services};
+use crate::upkeep::{self, Kept, Upkept};
 
 const HUB_PATH: &str = "/mcp";
 const HOST_PATH: &str = "/code";
@@ -23,19 +24,22 @@ pub struct App {
     state: Rc<State>,
     env: Env,
     database: Rc<ObjectDatabase>,
-    hub: OnceCell<Result<Rc<Hub>, Fault>>,
-    host: OnceCell<Result<Rc<Host>, Fault>>,
+    hub: Kept<Hub>,
+    host: Kept<Host>,
 }
 
 impl DurableObject for App {
     fn new(state: State, env: Env) -> Self {
         let database = Rc::new(ObjectDatabase::new(&state));
-        Self { state: Rc::new(state), env, database, hub: OnceCell::new(), host: OnceCell::new() }
+        Self { state: Rc::new(state), env, database, hub: Kept::default(), host: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
+        if request.path() == upkeep::PATH {
+            return upkeep::serve(self, request).await;
+        }
         if request.path() == HUB_PATH {
-            let (body, hub) = (request.bytes().await?, self.hub.get_or_init(|| self.hub()).clone());
+            let (body, hub) = (request.bytes().await?, self.hub.get(|| self.hub()));
             let work = async move |tell: conversation::Tell| {
                 hub?.serve(serde_json::from_slice(&body)?, &|notice| tell(&notice)).await
             };
@@ -47,8 +51,7 @@ impl DurableObject for App {
             return conversation::answer(&self.state, work).await;
         }
         let erase = async {
-            self.host()?.erase()?;
-            self.hub.get().into_iter().flatten().for_each(|hub| hub.close());
+            self.forget()?;
             self.state.storage().delete_all().await.map_err(Fault::new)
         };
         object::serve(request, async |message| {
@@ -59,6 +62,24 @@ impl DurableObject for App {
 
     async fn alarm(&self) -> worker::Result<Response> {
         crate::agents::rang(async { self.host()?.alarm().await }.await)
+    }
+}
+
+#[async_trait(?Send)]
+impl Upkept for App {
+    fn place(&self) -> (&State, &Env) {
+        (&self.state, &self.env)
+    }
+
+    fn forget(&self) -> Result<(), Fault> {
+        self.host()?.erase()?;
+        self.host.forget();
+        self.hub.forget().inspect(|hub| hub.close());
+        Ok(())
+    }
+
+    async fn of_data(&self, chore: Chore) -> Result<Box<RawValue>, Fault> {
+        upkeep::copy(self.host()?.live_data()?, chore).await
     }
 }
 
@@ -82,7 +103,7 @@ impl App {
                 outside: control,
             })))
         };
-        self.host.get_or_init(open).clone()
+        self.host.get(open)
     }
 
     fn hub(&self) -> Result<Rc<Hub>, Fault> {

@@ -1,6 +1,5 @@
 //! The Automation object: one for each automation, holding its alarm.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use edge_agent::Scheduler;
@@ -9,20 +8,24 @@ use edge_ports::Fault;
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use crate::agents::{host, rang};
+use crate::upkeep::{self, Kept, Upkept};
 
 #[durable_object(alarm)]
 pub struct Automation {
     state: Rc<State>,
     env: Env,
-    scheduler: OnceCell<Result<Rc<Scheduler>, Fault>>,
+    scheduler: Kept<Scheduler>,
 }
 
 impl DurableObject for Automation {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, scheduler: OnceCell::new() }
+        Self { state: Rc::new(state), env, scheduler: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
+        if request.path() == upkeep::PATH {
+            return upkeep::serve(self, request).await;
+        }
         let (body, scheduler) = (request.bytes().await?, self.scheduler());
         conversation::answer(&self.state, async move |_| {
             scheduler?.serve(serde_json::from_slice(&body)?).await
@@ -35,10 +38,19 @@ impl DurableObject for Automation {
     }
 }
 
+impl Upkept for Automation {
+    fn place(&self) -> (&State, &Env) {
+        (&self.state, &self.env)
+    }
+
+    fn forget(&self) -> Result<(), Fault> {
+        self.scheduler.forget();
+        Ok(())
+    }
+}
+
 impl Automation {
     fn scheduler(&self) -> Result<Rc<Scheduler>, Fault> {
-        self.scheduler
-            .get_or_init(|| Ok(Rc::new(Scheduler::new(host(&self.state, &self.env)?))))
-            .clone()
+        self.scheduler.get(|| Ok(Rc::new(Scheduler::new(host(&self.state, &self.env)?))))
     }
 }

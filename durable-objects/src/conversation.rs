@@ -1,6 +1,5 @@
 //! The Conversation object: one for each conversation, holding its lines and its WebSockets.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use edge_agent::Listeners;
@@ -15,20 +14,24 @@ use worker::{
 use crate::agents::{host, rang};
 use crate::services;
 use crate::sockets::{self, Sockets};
+use crate::upkeep::{self, Kept, Upkept};
 
 #[durable_object]
 pub struct Conversation {
     state: Rc<State>,
     env: Env,
-    own: OnceCell<Result<Rc<edge_agent::Conversation>, Fault>>,
+    own: Kept<edge_agent::Conversation>,
 }
 
 impl DurableObject for Conversation {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, own: OnceCell::new() }
+        Self { state: Rc::new(state), env, own: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
+        if request.path() == upkeep::PATH {
+            return upkeep::serve(self, request).await;
+        }
         if request.method() == Method::Get {
             return Response::from_websocket(self.accept(&request).map_err(|Fault(cause)| cause)?);
         }
@@ -74,6 +77,17 @@ impl DurableObject for Conversation {
     }
 }
 
+impl Upkept for Conversation {
+    fn place(&self) -> (&State, &Env) {
+        (&self.state, &self.env)
+    }
+
+    fn forget(&self) -> Result<(), Fault> {
+        self.own.forget();
+        Ok(())
+    }
+}
+
 impl Conversation {
     fn own(&self) -> Result<Rc<edge_agent::Conversation>, Fault> {
         let open = || {
@@ -82,7 +96,7 @@ impl Conversation {
                 Box::new(Open(self.state.clone())),
             )
         };
-        self.own.get_or_init(open).clone()
+        self.own.get(open)
     }
 
     fn sockets(&self) -> Result<Sockets<'_>, Fault> {

@@ -3,7 +3,6 @@
 
 mod client;
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use client::FeedObjects;
@@ -16,11 +15,12 @@ use serde::{Deserialize, Serialize};
 
 use worker::{
     DurableObject, Env, Method, Request, Response, State, WebSocket, WebSocketIncomingMessage,
-    console_error, durable_object,
+    durable_object,
 };
 
 use crate::services;
 use crate::sockets::{self, Sockets};
+use crate::upkeep::{self, Kept, Upkept};
 
 /// After a deploy, a new Worker can meet an old object for minutes, so messages only ever grow.
 #[derive(Serialize, Deserialize)]
@@ -33,15 +33,18 @@ enum Message {
 pub struct Feed {
     state: State,
     env: Env,
-    webhook: OnceCell<Webhook>,
+    webhook: Kept<Webhook>,
 }
 
 impl DurableObject for Feed {
     fn new(state: State, env: Env) -> Self {
-        Self { state, env, webhook: OnceCell::new() }
+        Self { state, env, webhook: Kept::default() }
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {
+        if request.path() == upkeep::PATH {
+            return upkeep::serve(self, request).await;
+        }
         if request.method() == Method::Get {
             let accepted = self.sockets().and_then(|it| it.accept(sockets::caller_of(&request)?));
             return Response::from_websocket(accepted.map_err(|Fault(cause)| cause)?.client);
@@ -51,7 +54,7 @@ impl DurableObject for Feed {
 
     async fn alarm(&self) -> worker::Result<Response> {
         if let Err(fault) = self.deliver().await {
-            console_error!("Feed: {fault}");
+            edge_platform::log::error("webhook.failed", &fault);
         }
         Response::empty()
     }
@@ -82,15 +85,27 @@ impl DurableObject for Feed {
     }
 }
 
+impl Upkept for Feed {
+    fn place(&self) -> (&State, &Env) {
+        (&self.state, &self.env)
+    }
+
+    fn forget(&self) -> Result<(), Fault> {
+        self.webhook.forget();
+        Ok(())
+    }
+}
+
 impl Feed {
     fn sockets(&self) -> Result<Sockets<'_>, Fault> {
         Ok(Sockets { state: &self.state, control: services(&self.env)? })
     }
 
-    fn webhook(&self) -> Result<&Webhook, Fault> {
-        if let Some(webhook) = self.webhook.get() {
-            return Ok(webhook);
-        }
+    fn webhook(&self) -> Result<Rc<Webhook>, Fault> {
+        self.webhook.get(|| self.open_webhook())
+    }
+
+    fn open_webhook(&self) -> Result<Rc<Webhook>, Fault> {
         let control = services(&self.env)?;
         let database = Rc::new(ObjectDatabase::new(&self.state));
         let webhook = Webhook::open(Host {
@@ -101,7 +116,7 @@ impl Feed {
             set_alarm: Rc::new(move |at| database.set_alarm(at)),
             endpoints: control,
         })?;
-        Ok(self.webhook.get_or_init(|| webhook))
+        Ok(Rc::new(webhook))
     }
 
     async fn handle(&self, body: &[u8]) -> Result<Vec<u8>, Fault> {

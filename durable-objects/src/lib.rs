@@ -10,6 +10,8 @@ mod services;
 pub mod session;
 
 mod sockets;
+mod telemetry;
+mod upkeep;
 
-pub use services::services;
+pub use services::{logs_all, services, services_of};
 pub use sockets::listen;

@@ -24,6 +24,8 @@ use crate::agents::Named;
 use crate::app::AppObjects;
 use crate::feed::FeedObjects;
 use crate::session::SessionObjects;
+use crate::telemetry::Telemetry;
+use crate::upkeep::AnyObject;
 
 /// What the requests and objects of one isolate share. None of it holds I/O or wakes a task.
 pub(crate) struct Isolate {
@@ -50,15 +52,30 @@ pub(crate) struct Isolate {
     pub upstream_timeout: Millis,
     pub hubs: Rc<dyn edge_gate::Hubs>,
     pub timing: Timing,
+    pub telemetry: Telemetry,
 }
 
 thread_local! {
     static ISOLATE: OnceCell<Result<Rc<Isolate>, Fault>> = const { OnceCell::new() };
 }
 
-/// The services of one request or one object.
+/// Whether each request and run is logged.
+pub fn logs_all(env: &Env) -> bool {
+    Isolate::get(env).is_ok_and(|it| it.telemetry.logs_all)
+}
+
+/// The services of one object, or of scheduled work.
 pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
+    services_of(env, None)
+}
+
+/// With a request's id, the log says which runs it was about.
+pub fn services_of(env: &Env, request: Option<&str>) -> Result<Rc<Control>, Fault> {
     let isolate = Isolate::get(env)?;
+    let sessions = match request.filter(|_| isolate.telemetry.logs_all) {
+        Some(id) => Rc::new(isolate.sessions.for_request(id)),
+        None => isolate.sessions.clone(),
+    };
     let (clock, settings) = (Rc::new(SystemClock), env.clone());
     let egress = Egress::new(
         Rc::new(Fetcher),
@@ -70,7 +87,8 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
     Ok(Rc::new(Control {
         store: isolate.store.clone(),
         versions: isolate.versions.clone(),
-        sessions: isolate.sessions.clone(),
+        sessions,
+        storage: Rc::new(AnyObject(env.clone())),
         oversight: isolate.sessions.clone(),
         feeds: isolate.feeds.clone(),
         conditions: isolate.conditions.clone(),
@@ -93,7 +111,7 @@ pub fn services(env: &Env) -> Result<Rc<Control>, Fault> {
             grants: isolate.grants.clone(),
             settings: Rc::new(move |name| Some(settings.var(name).ok()?.to_string())),
             cache: isolate.accounts.clone(),
-            report: |fault| worker::console_error!("An account's upkeep failed: {fault}"),
+            report: |fault| edge_platform::log::error("account.failed", fault),
         },
     }))
 }
@@ -118,7 +136,10 @@ impl Isolate {
         builtin::install(&cache)?;
         let budget = Budget::new(Rc::new(SystemClock));
         Ok(Self {
-            store: Store::new(Rc::new(D1::new(env.d1("DB").map_err(missing("DB"))?))),
+            store: Store::new(match env.hyperdrive("HYPERDRIVE") {
+                Ok(binding) => edge_platform::postgres(&binding)?,
+                Err(_) => Rc::new(D1::new(env.d1("DB").map_err(missing("DB"))?)),
+            }),
             configs: ConfigCache::default(),
             accounts: AccountCache::default(),
             grants: Grants(Rc::new(AccountObjects(objects("ACCOUNT")?))),
@@ -154,6 +175,7 @@ impl Isolate {
                 .and_then(|it| it.parse().ok())
                 .unwrap_or(edge_egress::CONNECTIONS),
             upstream_timeout: millis("UPSTREAM_TIMEOUT_MS", limits::UPSTREAM_TIMEOUT),
+            telemetry: Telemetry::new(text),
             timing: Timing {
                 wait: millis("RUN_WAIT_MS", defaults.wait),
                 approval_lifetime: millis("APPROVAL_LIFETIME_MS", defaults.approval_lifetime),

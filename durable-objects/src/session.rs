@@ -4,7 +4,6 @@ mod client;
 mod message;
 mod oversight;
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use client::SessionObjects;
@@ -18,24 +17,28 @@ use edge_runner::{History, Host};
 use message::{Envelope, Message};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use worker::{DurableObject, Env, Request, Response, State, console_error, durable_object};
+use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
 use crate::services::{Isolate, services};
+use crate::upkeep::{self, Kept, Upkept};
 
 #[durable_object(alarm)]
 pub struct Session {
     state: Rc<State>,
     env: Env,
-    runs: OnceCell<Rc<edge_runner::Session>>,
+    runs: Kept<edge_runner::Session>,
 }
 
 impl DurableObject for Session {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, runs: OnceCell::new() }
+        Self { state: Rc::new(state), env, runs: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
-        let (body, runs) = (request.bytes().await?, self.runs().cloned());
+        if request.path() == upkeep::PATH {
+            return upkeep::serve(self, request).await;
+        }
+        let (body, runs) = (request.bytes().await?, self.runs());
         conversation::answer(&self.state, async |tell| handle(runs?, body, tell).await).await
     }
 
@@ -44,13 +47,31 @@ impl DurableObject for Session {
     }
 }
 
+#[async_trait(?Send)]
+impl Upkept for Session {
+    fn place(&self) -> (&State, &Env) {
+        (&self.state, &self.env)
+    }
+
+    fn forget(&self) -> Result<(), Fault> {
+        self.runs.forget();
+        Ok(())
+    }
+
+    async fn settle(&self) -> Result<bool, Fault> {
+        self.runs()?.alarm().await?;
+        Ok(!edge_runner::has_unrecorded_calls(&ObjectDatabase::new(&self.state))?)
+    }
+
+    fn restored(&self) -> Result<(), Fault> {
+        self.runs.forget();
+        edge_runner::abandon_restored_runs(&ObjectDatabase::new(&self.state))
+    }
+}
+
 impl Session {
-    fn runs(&self) -> Result<&Rc<edge_runner::Session>, Fault> {
-        if let Some(runs) = self.runs.get() {
-            return Ok(runs);
-        }
-        let runs = edge_runner::Session::open(self.host()?)?;
-        Ok(self.runs.get_or_init(|| runs))
+    fn runs(&self) -> Result<Rc<edge_runner::Session>, Fault> {
+        self.runs.get(|| edge_runner::Session::open(self.host()?))
     }
 
     fn host(&self) -> Result<Host, Fault> {
@@ -58,7 +79,7 @@ impl Session {
         let database = Rc::new(ObjectDatabase::new(&self.state));
         let (state, alarms) = (self.state.clone(), database.clone());
         Ok(Host {
-            history: Rc::new(Index(control.clone())),
+            history: Rc::new(Index(control.clone(), isolate.clone(), self.state.clone())),
             database,
             payload_keys: control.payload_keys.clone(),
             guests: control.guests.clone(),
@@ -107,15 +128,19 @@ fn reply<T: Serialize>(result: Result<T, impl Into<SessionError>>) -> Result<Box
 }
 
 fn report(fault: &Fault) {
-    console_error!("Session: {fault}");
+    edge_platform::log::error("session.failed", fault);
 }
 
-struct Index(Rc<Control>);
+struct Index(Rc<Control>, Rc<Isolate>, Rc<State>);
 
 #[async_trait(?Send)]
 impl History for Index {
     async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
-        self.0.store.index_runs(rows).await
+        self.0.store.index_runs(rows).await?;
+        if let Some(sending) = self.1.telemetry.report(rows) {
+            self.2.wait_until(sending);
+        }
+        Ok(())
     }
 
     /// An object's runs are all of one workspace.

@@ -10,7 +10,7 @@ use edge_model::{Caller, Millis};
 use edge_ports::Fault;
 use serde::{Deserialize, Serialize};
 use worker::worker_sys::WebSocketRequestResponsePair;
-use worker::{Env, Method, Request, State, Url, WebSocket, WebSocketPair, console_error};
+use worker::{Env, Method, Request, State, Url, WebSocket, WebSocketPair};
 
 pub(crate) const NORMAL: u16 = 1000;
 pub(crate) const UNSUPPORTED: u16 = 1003;
@@ -91,7 +91,10 @@ impl Sockets<'_> {
             let key = (listener.caller.member.clone(), listener.caller.credential.clone());
             if !checked.contains_key(&key) {
                 let current = self.control.store.reauthenticate(&listener.caller).await;
-                checked.insert(key.clone(), current.inspect_err(|it| console_error!("Feed: {it}")));
+                checked.insert(
+                    key.clone(),
+                    current.inspect_err(|it| edge_platform::log::error("socket.failed", it)),
+                );
             }
             match checked.get(&key) {
                 Some(Ok(Some(caller))) => {

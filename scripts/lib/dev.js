@@ -1,6 +1,4 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -12,6 +10,7 @@ import { readIfPresent, writeAtomically } from "./files.js";
 import { acquire } from "./lock.js";
 import { root, tether } from "./paths.js";
 import { build } from "./pipeline.js";
+import { freePort } from "./ports.js";
 import { ensureVars, LOCAL_RUNTIME, newKeyrings, newToken } from "./secrets.js";
 
 const HOST = "127.0.0.1";
@@ -19,20 +18,6 @@ const USUAL_PORT = 8787;
 const localDir = join(root, ".wrangler");
 /** What the next start reuses, so that clients and the imported demo keep working. */
 const memoryFile = join(localDir, "dev.json");
-
-/**
- * The preferred port, or any if that is taken.
- * @param {number} preferred
- */
-async function freePort(preferred) {
-  const server = createServer();
-  await once(server.listen(preferred, HOST), "listening").catch(() =>
-    once(server.listen(0, HOST), "listening"),
-  );
-  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-  await once(server.close(), "close");
-  return port;
-}
 
 /**
  * Starts `wrangler dev`, which calls scripts/build when a source changes. It ends when we do.

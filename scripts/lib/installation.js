@@ -29,11 +29,11 @@ export class Installation {
   /** @type {import("node:child_process").ChildProcess | undefined} */
   #server;
   #output = "";
-  #env;
+  env;
 
   /** @param {NodeJS.ProcessEnv} [env] An undefined value removes a variable. */
   constructor(env) {
-    this.#env = { EXECUTOR_ADMIN_KEY: this.adminKey, ALLOW_PRIVATE_NETWORKS: "true", ...env };
+    this.env = { EXECUTOR_ADMIN_KEY: this.adminKey, ALLOW_PRIVATE_NETWORKS: "true", ...env };
   }
 
   get url() {
@@ -59,7 +59,7 @@ export class Installation {
     this.state ||= mkdtempSync(join(tmpdir(), "executor-edge-"));
     const args = ["--port", `${this.port}`, "--state", this.state];
     const server = spawn(join(root, "scripts/serve"), args, {
-      env: { ...process.env, ...this.#env },
+      env: { ...process.env, ...this.env },
     });
     this.#server = server;
     const from = this.#output.length;

@@ -2,8 +2,12 @@ import { randomBytes } from "node:crypto";
 import { parseEnv } from "node:util";
 import { readIfPresent, writeAtomically } from "./files.js";
 
-/** Production queues requests past six, and a call's timeout waits for that. workerd does not. */
-export const LOCAL_RUNTIME = { UPSTREAM_CONNECTIONS: "10000" };
+export const LOCAL_RUNTIME = {
+  // Production queues requests past six, and a call's timeout waits for that. workerd does not.
+  UPSTREAM_CONNECTIONS: "10000",
+  // A line for each request would bury what a terminal is watched for.
+  LOG_LEVEL: "error",
+};
 
 /** The Worker's two keyrings, each with one new key. */
 export function newKeyrings() {

@@ -20,6 +20,11 @@ const PASSED_ON = [
   "APP_STORAGE_MIB",
   "NPM_REGISTRY",
   "UPSTREAM_TIMEOUT_MS",
+  "UPSTREAM_CONNECTIONS",
+  "LOG_LEVEL",
+  "OTEL_EXPORTER_OTLP_ENDPOINT",
+  "OTEL_EXPORTER_OTLP_HEADERS",
+  "USAGE_EVENTS_URL",
   "VAULT_ADDR",
   "VAULT_TOKEN",
   "VAULT_NAMESPACE",
@@ -70,6 +75,11 @@ await main(async () => {
     ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])),
   });
 
+  const { POSTGRES_URL } = process.env;
+  const database = POSTGRES_URL
+    ? { hyperdrives: { HYPERDRIVE: POSTGRES_URL }, d1Databases: undefined }
+    : {};
+
   const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
@@ -80,7 +90,10 @@ await main(async () => {
       resourcePersistencePath: state,
       unsafeTriggerHandlers: true,
       // Requests go straight to the Worker, and not through Miniflare's own entry Worker.
-      workers: withDashboard({ ...worker, unsafeDirectSockets: [{ host: HOST, port }] }, scratch),
+      workers: withDashboard(
+        { ...worker, ...database, unsafeDirectSockets: [{ host: HOST, port }] },
+        scratch,
+      ),
     }),
   );
   const entry = await miniflare.ready.catch((error) => {

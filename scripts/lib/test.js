@@ -5,10 +5,11 @@ import { Failure, main, packageBin, run } from "./commands.js";
 import { withLock } from "./lock.js";
 import { targetDir } from "./paths.js";
 import { build } from "./pipeline.js";
+import { startPostgres } from "./postgres.js";
+import { buildSdk, generateClient } from "./sdk.js";
 import { claimTargetDir } from "./steps.js";
 import { setUp, WASM } from "./toolchain.js";
 import { IMPORT_GUEST_ENV, sandboxCargo } from "./wasm.js";
-import { buildApiTypes } from "./web.js";
 
 const DENY_WARNINGS = ["--", "--deny", "warnings"];
 
@@ -42,7 +43,8 @@ const STAGES = {
     await npmTool("tsc", "--project", "tsconfig.json");
     await npmTool("tsc", "--project", "worker/tsconfig.json");
     await npmTool("tsc", "--project", "sdk/apps/tsconfig.json");
-    await buildApiTypes();
+    await generateClient();
+    await npmTool("tsc", "--project", "sdk/client/tsconfig.json");
     await npmTool("tsc", "--project", "web/tsconfig.json");
   },
   async clippy() {
@@ -52,9 +54,17 @@ const STAGES = {
     await clippy(["--package", "edge-condition-guest", "--target", WASM]);
     await clippy(["--release"], sandboxCargo());
   },
-  rust: () => run("cargo", ["test", "--locked", "--workspace", "--no-fail-fast"]),
+  async rust() {
+    const test = ["test", "--locked", "--workspace", "--no-fail-fast"];
+    await run("cargo", test);
+    const postgres = await startPostgres();
+    await run("cargo", [...test, "--test", "store"], {
+      env: { TEST_POSTGRES_URL: postgres.url },
+    }).finally(postgres.remove);
+  },
   async e2e() {
     await build();
+    await buildSdk();
     await ensureChromium();
     await npmTool("vitest", "run");
   },

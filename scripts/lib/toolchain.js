@@ -104,6 +104,10 @@ function hasPackages() {
 
 export async function setUp() {
   await useRust();
+  await installPackages();
+}
+
+export async function installPackages() {
   if (hasPackages()) return;
   await withLock(join(buildDir, "npm.lock"), "another npm install", async () => {
     if (hasPackages()) return;

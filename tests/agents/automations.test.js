@@ -9,8 +9,10 @@ import {
   until,
   useEdge,
 } from "../support/index.js";
+import { addAuthored, appFiles, tool } from "../support/authored.js";
 import { inSteps, setModel } from "../support/model.js";
 import { addNotes, NOTES_PATHS } from "../support/notes.js";
+import { addMember } from "../support/people.js";
 import { automate, converse, ended } from "./support.js";
 
 const edge = useEdge();
@@ -87,6 +89,20 @@ describe("approval", () => {
     ]);
   });
 
+  test("an agent's edit is approved only by its number", async () => {
+    const { id } = await edge.api.post("/automations", {
+      name: "Mine",
+      code: "return 1",
+      tools: [],
+    });
+    await edge.run(
+      `await tools.executor.automations.update({ id: "${id}", brief: { name: "Mine", code: "return 2", tools: [] } })`,
+    );
+    await expect(edge.api.post(`/automations/${id}/approve`)).rejects.toThrow(
+      "An agent has edited it",
+    );
+  });
+
   test("a finished run becomes a draft that may call only what it called", async () => {
     const { slug, app } = await addNotes(edge, { allow: true });
     const code = `if (Date.now() < 0) await ${app}.notes.delete({ id: "1" }); return (await ${app}.notes.list()).ok`;
@@ -101,7 +117,80 @@ describe("approval", () => {
   });
 });
 
+describe("accounts", () => {
+  test("a short address keeps the account that it meant, beside another that is named", async () => {
+    const { slug, app, upstream } = await addNotes(edge, { auth: { type: "bearer" } });
+    for (const name of ["archive", "live"])
+      await edge.api.post("/accounts", {
+        app: slug,
+        name,
+        fields: { token: `token-${name}` },
+        default: name === "live",
+      });
+    const tools = ["archive", "live"].map((name) => `${slug}.org.${name}.notes.create`);
+    await (
+      await automate(edge, { code: `${create(app)}; ${create(`${app}.org.archive`)}`, tools })
+    ).finish();
+    expect(upstream.requests.map((it) => it.headers.authorization)).toEqual([
+      "Bearer token-live",
+      "Bearer token-archive",
+    ]);
+  });
+
+  test("no admin approves the use of a member's own account", async () => {
+    const [{ slug }, member] = [
+      await addNotes(edge, { auth: { type: "bearer" } }),
+      await addMember(edge),
+    ];
+    await member.post("/accounts", {
+      app: slug,
+      name: "mine",
+      scope: "user",
+      fields: { token: "their-token" },
+    });
+    const { id } = await member.post("/automations", {
+      name: "Own",
+      code: "1",
+      tools: [`${slug}.notes.create`],
+    });
+    await expect(edge.api.post(`/automations/${id}/approve`)).rejects.toThrow("only its owner");
+  });
+
+  test("a model's dead key suspends it", async () => {
+    await setModel(edge, () => json({}, 401));
+    const job = await automate(edge, { goal: "Look" });
+    await job.finish();
+    expect(await until(async () => (await job.show()).reason)).toContain("model");
+  });
+});
+
 describe("a run is no success", () => {
+  test("after a write that its service refuses, whatever follows it", async () => {
+    const { slug, app, upstream } = await addNotes(edge);
+    upstream.on("POST /notes", json({}, 422), json({}));
+    const job = await automate(edge, {
+      code: `${create(app)}; ${create(app, "b")}`,
+      tools: [`${slug}.notes.create`],
+    });
+    expect((await job.finish()).code).toBe("call_refused");
+  });
+
+  test("after an unknown write that an authored app hides", async () => {
+    const { slug, upstream } = await addNotes(edge);
+    upstream.on("POST /notes", faults.reset);
+    const go = tool(
+      "write",
+      `await ctx.tools.${slug}.notes.create({ body: { title: "a" } })`,
+      `uses: ["${slug}.*"],`,
+    );
+    const own = await addAuthored(edge, appFiles({ go }));
+    const job = await automate(edge, {
+      code: `await ${own.code("go")}`,
+      tools: [`${own.slug}.go`],
+    });
+    expect((await job.finish()).code).toBe("outcome_unknown");
+  });
+
   test.for([
     ["outside its list", (slug) => ({ tools: [`${slug}.notes.list`] })],
     [

@@ -164,7 +164,11 @@ test("rolling back brings back the tools of an earlier version", async () => {
   const { version } = await pets.refresh();
   await pets.decide(version, "accept");
   expect(await edge.api.get(`/apps/${pets.slug}/versions/${version}/diff`)).toEqual({
-    added: pets.paths("count", "wipe"), automations: [], changed: pets.paths("create", "list"), removed: pets.paths("stats"), });
+    added: pets.paths("count", "wipe"),
+    automations: [],
+    changed: pets.paths("create", "list"),
+    removed: pets.paths("stats"),
+  });
   await pets.decide(pets.firstVersion, "rollback");
   expect(await pets.tools()).toEqual(pets.paths("create", "list", "stats"));
   expect([await pets.outcome("stats"), await pets.outcome("wipe")]).toEqual([

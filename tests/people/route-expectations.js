@@ -68,6 +68,7 @@ export const EXPECTATIONS = {
   "workspaces.get": [READ],
   "workspaces.update": [ADMIN, () => ({ name: "Renamed" })],
   "workspaces.create": [INSTALLATION, () => ({ name: "Another" })],
+  "workspaces.delete": [[401, 403, 403, 403, 400], () => ({ name: "Not its name" })],
   "members.list": [READ],
   "members.update": [ADMIN_ON_SHARED, idOf("member", { role: "admin" })],
   "members.remove": [ADMIN_ON_SHARED, idOf("member")],
@@ -222,6 +223,14 @@ export const EXPECTATIONS = {
   "automations.cancel": [PERSON_ON_OWNERS, idOf("automation")],
   "automations.delete": [PERSON_ON_OWNERS, idOf("automation")],
   "automations.secret": [PERSON_ON_OWNERS, idOf("automation")],
+
+  "storage.list": [OPERATOR],
+  "storage.read": [OPERATOR],
+  "storage.reseal": [OPERATOR],
+  "restore.begin": [OPERATOR],
+  "restore.write": [OPERATOR],
+  "restore.finish": [OPERATOR],
+  "restore.wake": [OPERATOR],
 
   "audit.list": [PERSON],
   "audit.export": [PERSON],

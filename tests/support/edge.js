@@ -1,7 +1,8 @@
 // An installation of the last build, with what a test usually does to one.
 
-import { afterAll, beforeAll, beforeEach, onTestFailed, onTestFinished } from "vitest";
+import { afterAll, beforeAll, beforeEach, inject, onTestFailed, onTestFinished } from "vitest";
 import { Installation } from "../../scripts/lib/installation.js";
+import { newDatabase } from "../../scripts/lib/postgres.js";
 import { connectAgent } from "./agent.js";
 
 class Edge extends Installation {
@@ -9,6 +10,11 @@ class Edge extends Installation {
   #agents = [];
   #defaultKey;
   #defaultAgent;
+
+  start() {
+    if (inject("postgres")) this.env.POSTGRES_URL ??= newDatabase(inject("postgres"));
+    return super.start();
+  }
 
   agentKey(options = {}) {
     return this.api.post("/keys", { name: `agent ${++this.#names}`, role: "agent", ...options });
@@ -49,8 +55,8 @@ function showOutputOnFailure(edge) {
 }
 
 /** An installation for the current test alone. */
-export async function startEdge({ env } = {}) {
-  const edge = new Edge(env);
+export async function startEdge({ env, state = "" } = {}) {
+  const edge = Object.assign(new Edge(env), { state });
   onTestFinished(() => edge.stop());
   await edge.start();
   showOutputOnFailure(edge);

@@ -83,8 +83,8 @@ export class Upstream {
     return this.received(route);
   }
 
-  async listen() {
-    await once(this.#server.listen(0, "127.0.0.1"), "listening");
+  async listen(port = 0) {
+    await once(this.#server.listen(port, "127.0.0.1"), "listening");
     this.url = `http://127.0.0.1:${this.#server.address().port}`;
   }
 

@@ -106,6 +106,7 @@ async function stops() {
       (page) => page.keyboard.press("Control+k").then(() => dialog(page).waitFor()),
     ],
     consent: [await consentPath()],
+    cli: ["/cli?port=1&key=AA"],
     invite: [(await edge.api.post("/invitations", {})).url],
     "sign-in": ["/sign-in"],
   });

@@ -50,6 +50,7 @@ const routeTree = root.addChildren([
   open("/invite", () => import("./pages/entry/invite")),
   signedIn.addChildren([
     under(signedIn)("/consent", () => import("./pages/entry/consent")),
+    under(signedIn)("/cli", () => import("./pages/entry/cli")),
     shell.addChildren([
       page("/", () => import("./pages/overview/overview")),
       page("/approvals", () => import("./pages/approvals/inbox")),

@@ -13,7 +13,6 @@ use edge_oauth_client::{
 use edge_ports::Fault;
 use futures::FutureExt;
 use futures::channel::oneshot;
-use worker::console_error;
 
 use crate::context::RequestContext;
 use crate::{receive, respond};
@@ -50,7 +49,7 @@ fn land(landing: Landing) -> Response {
     match landing {
         Landing::Page { url, fault } => {
             if let Some(fault) = fault {
-                console_error!("A sign-in to a service failed: {fault}");
+                edge_platform::log::error("account.failed", &fault);
             }
             respond::see_other(&url)
         }

@@ -12,17 +12,17 @@ use edge_ports::Fault;
 use edge_store::Holder;
 use futures::channel::oneshot;
 use worker::send::SendWrapper;
-use worker::{Context, Env, console_error};
+use worker::{Context, Env};
 
 use crate::{receive, respond};
 
 /// The runtime's arguments, which travel to the handler as an extension of the request.
 #[derive(Clone)]
-pub struct Invocation(SendWrapper<Rc<(Env, Context)>>);
+pub struct Invocation(SendWrapper<Rc<(Env, Context)>>, String);
 
 impl Invocation {
-    pub fn new(env: Env, context: Context) -> Self {
-        Self(SendWrapper::new(Rc::new((env, context))))
+    pub fn new(env: Env, context: Context, id: String) -> Self {
+        Self(SendWrapper::new(Rc::new((env, context))), id)
     }
 }
 
@@ -39,7 +39,7 @@ impl RequestContext {
         let invocation = parts.extensions.get::<Invocation>().cloned();
         let invocation = invocation.ok_or_else(|| Fault::new("a request has no invocation"))?;
         let (env, _) = &**invocation.0;
-        let control = edge_objects::services(env).map_err(|cause| {
+        let control = edge_objects::services_of(env, Some(&invocation.1)).map_err(|cause| {
             let message = format!("This installation is not set up: {cause}");
             ApiError::new(ErrorCode::NotConfigured, message)
         })?;
@@ -49,6 +49,15 @@ impl RequestContext {
 
     pub fn control(&self) -> &Rc<Control> {
         &self.control
+    }
+
+    /// Logs a failure of our own that the answer does not carry.
+    pub fn report(&self, fault: &Fault) {
+        edge_platform::log::error_with(
+            "request.failed",
+            fault,
+            serde_json::json!({ "requestId": self.invocation.1 }),
+        );
     }
 
     pub fn env(&self) -> &Env {
@@ -95,7 +104,7 @@ impl RequestContext {
             self.wait_until(async move {
                 if let Err(fault) = control.store.record_use(&credential, control.clock.now()).await
                 {
-                    console_error!("A credential's use was not recorded: {fault}");
+                    edge_platform::log::error("credential.unrecorded", &fault);
                 }
             });
         }

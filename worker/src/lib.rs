@@ -5,6 +5,7 @@ mod api;
 mod authored;
 mod context;
 mod cross_origin;
+mod logging;
 mod mcp;
 mod oauth;
 mod receive;
@@ -21,9 +22,10 @@ use axum::http::header::AUTHORIZATION;
 use axum::response::Response;
 use edge_control::{ApiError, ErrorCode};
 use tower_service::Service;
-use worker::{Context, Env, ScheduleContext, ScheduledEvent, console_error, event, web_sys};
+use worker::{Context, Env, ScheduleContext, ScheduledEvent, event, web_sys};
 
 use crate::context::Invocation;
+use crate::logging::Visit;
 
 static ROUTER: LazyLock<Router> = LazyLock::new(|| {
     let refuse = |code, message| async move || respond::error(&ApiError::new(code, message));
@@ -51,8 +53,9 @@ async fn fetch(
 ) -> worker::Result<worker::Response> {
     let response = match receive::request(&request) {
         Ok(mut request) => {
-            request.extensions_mut().insert(Invocation::new(env, context));
-            route(request).await
+            let visit = Visit::begin(&request, &env);
+            request.extensions_mut().insert(Invocation::new(env, context, visit.id.clone()));
+            visit.end(route(request).await)
         }
         Err(error) => respond::error(&error),
     };
@@ -77,6 +80,6 @@ async fn scheduled(_: ScheduledEvent, env: Env, _: ScheduleContext) {
         Err(fault) => vec![fault],
     };
     for fault in faults {
-        console_error!("Scheduled work failed: {fault}");
+        edge_platform::log::error("schedule.failed", &fault);
     }
 }

@@ -128,6 +128,6 @@ impl Host for Installation {
     }
 
     fn report(&self, fault: &Fault) {
-        worker::console_error!("MCP request failed: {fault}");
+        self.0.report(fault);
     }
 }

@@ -5,7 +5,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, LOCATION, RETRY_AFTER, WWW
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use edge_control::{ApiError, ErrorCode};
-use worker::{Headers, ResponseBuilder, WebSocket, console_error};
+use worker::{Headers, ResponseBuilder, WebSocket};
 
 pub fn json(body: impl Into<Body>) -> Response {
     ([(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, "no-store")], body.into()).into_response()
@@ -15,12 +15,12 @@ pub fn see_other(location: &str) -> Response {
     (StatusCode::SEE_OTHER, [(LOCATION, location), (CACHE_CONTROL, "no-store")]).into_response()
 }
 
-/// Every failure leaves through here, so each of our own is logged.
+/// Every failure leaves through here. One of our own travels with the answer, to be logged.
 pub fn error(error: &ApiError) -> Response {
-    if let Some(fault) = &error.fault {
-        console_error!("A request failed: {fault}");
-    }
     let mut response = json(error.body());
+    if let Some(fault) = error.fault.clone() {
+        response.extensions_mut().insert(fault);
+    }
     *response.status_mut() =
         StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     response.headers_mut().extend(match error.code {

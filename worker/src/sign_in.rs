@@ -7,7 +7,6 @@ use axum::http::header::SET_COOKIE;
 use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use edge_control::{ENTRANCES, Entrance, HttpInput, OPENID_PATH, Visit};
-use worker::console_error;
 
 use crate::context::RequestContext;
 use crate::receive::{self, Path};
@@ -55,7 +54,7 @@ async fn finish_openid(context: RequestContext, request: Request) -> Response {
         let (location, fault) =
             visit.finish_openid(slug, request.uri().query().unwrap_or("")).await;
         if let Some(fault) = fault {
-            console_error!("A sign-in failed: {fault}");
+            context.report(&fault);
         }
         with_cookies(respond::see_other(&location), visit)
     };

@@ -13,7 +13,6 @@ use axum::routing::get;
 use edge_control::{ApiError, CONVERSATION_PATH, EXPORT_PATH, ErrorCode, Export, FEED_PATH};
 use edge_model::{Actor, Caller};
 use futures::{StreamExt, TryStreamExt, stream};
-use worker::console_error;
 use worker::send::SendWrapper;
 
 use crate::context::RequestContext;
@@ -82,7 +81,7 @@ async fn download(context: &RequestContext, head: &Parts) -> Result<Response, Ap
     let Export { content_type, file_name, text } =
         context.control().clone().export_audit(&caller, query).await?;
     // The download then breaks off, so a part is never taken for the whole.
-    let text = text.inspect_err(|fault| console_error!("An export failed: {fault}"));
+    let text = text.inspect_err(|fault| edge_platform::log::error("export.failed", fault));
     let mut text = SendWrapper::new(text);
     let headers = [
         (CONTENT_TYPE, content_type),

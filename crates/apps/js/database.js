@@ -11,7 +11,8 @@ import { DurableObject } from "cloudflare:workers";
  * @typedef {{ columnNames: string[], rowsWritten: number, raw(): Iterable<unknown[]> }} Cursor
  * @typedef {object} Storage
  * @property {{ exec(sql: string, ...params: unknown[]): Cursor, databaseSize: number }} sql
- * @property {{ get(key: string): unknown, put(key: string, value: unknown): void }} kv
+ * @property {{ get(key: string): unknown, put(key: string, value: unknown): void, list(): Iterable<[string, unknown]> }} kv
+ * @property {() => Promise<void>} sync
  * @property {<T>(work: () => T) => T} transactionSync
  * @typedef {{ storageBytes: number, resultBytes: number }} Limits
  */
@@ -37,10 +38,12 @@ export class Database extends DurableObject {
   }
 
   /** @param {string} message */
-  handle(message) {
+  async handle(message) {
     const { limits, task } = JSON.parse(message);
     try {
       if (task.execute) return this.#execute(task.execute, limits);
+      if (task.restore) return await this.#restore(task.restore);
+      if (task.notes) return this.#notes(task.notes);
       return this.#migrate(task.migrate, limits);
     } catch (error) {
       const text = (error instanceof Error ? error.message : String(error)).toWellFormed();
@@ -109,6 +112,30 @@ export class Database extends DurableObject {
       });
       return `{"done":{"wrote":${wrote},"tables":[]}}`;
     });
+  }
+
+  /** @param {{ statements: Statement[] }} task */
+  async #restore({ statements }) {
+    const storage = this.#storage;
+    // A row may come before the one that it refers to. The pragma works only between transactions.
+    await storage.sync();
+    storage.sql.exec("PRAGMA foreign_keys = OFF");
+    try {
+      storage.transactionSync(() =>
+        statements.forEach(({ sql, params }) => storage.sql.exec(sql, ...params.map(decode))),
+      );
+    } finally {
+      await storage.sync();
+      storage.sql.exec("PRAGMA foreign_keys = ON");
+    }
+    return '{"done":{"wrote":true,"tables":[]}}';
+  }
+
+  /** @param {{ restored: Record<string, unknown> | null }} task */
+  #notes({ restored }) {
+    const { kv } = this.#storage;
+    for (const [key, value] of Object.entries(restored ?? {})) kv.put(key, value);
+    return JSON.stringify({ done: { wrote: !!restored, tables: Object.fromEntries(kv.list()) } });
   }
 
   /**

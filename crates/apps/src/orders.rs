@@ -150,11 +150,13 @@ impl dyn Hosts + '_ {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {
     Active,
     /// It has the live database, and may not migrate it.
-    Earlier,
+    Earlier {
+        active: edge_model::VersionId,
+    },
     /// It has a scratch database.
     Draft,
 }

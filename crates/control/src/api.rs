@@ -38,7 +38,7 @@ impl Control {
             request.text.set(text);
             with_path(object(&rest)?, input.path)?
         } else {
-            input.fields(has_body(&operation.method), ENVELOPE_BYTES).await?
+            input.fields(has_body(&operation.method), operation.body_bytes).await?
         };
         operation.run(operation.handler, &request, fields.into()).await
     }

@@ -25,6 +25,7 @@ mod entrance;
 mod error;
 mod grants;
 mod input;
+mod installation;
 mod keys;
 mod model;
 mod names;
@@ -104,4 +105,6 @@ pub struct Control {
     pub accounts: AccountServices,
     pub authored: AuthoredServices,
     pub agents: AgentServices,
+    /// Takes an `edge_upkeep::Chore` to any object, named as `<kind>/<its name>`.
+    pub storage: Rc<dyn edge_ports::Objects>,
 }

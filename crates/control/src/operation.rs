@@ -31,6 +31,8 @@ pub struct Operation {
     pub(crate) tool: Option<Handler>,
     /// Its body may hold a whole API description, as `source.text`.
     pub(crate) takes_source: bool,
+    /// The limit of any other body.
+    pub(crate) body_bytes: usize,
 }
 
 impl Operation {

@@ -21,6 +21,7 @@ impl Control {
         faults.extend(self.store.forget_counters(start).await.err());
         faults.extend(self.store.sweep_credentials(start).await.err());
         faults.extend(self.expire_audit(start).await.err());
+        faults.extend(self.erase_discards().await.err());
         // No import takes this long, so none of these is still being written.
         match self.store.leftovers(start - 6 * HOUR).await {
             Ok(leftovers) => {

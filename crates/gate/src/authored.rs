@@ -32,7 +32,7 @@ pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
         standing: match &resolved.pin {
             None => Standing::Active,
             Some(pin) if pin.is_draft => Standing::Draft,
-            Some(_) => Standing::Earlier,
+            Some(_) => Standing::Earlier { active: resolved.app.version.clone() },
         },
         tool: resolved.path.clone(),
         effect: resolved.effect,

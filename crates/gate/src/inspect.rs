@@ -40,7 +40,13 @@ async fn find(control: &Control, caller: &Caller, typed: &str) -> Result<Target,
         return Err(blocked(&resolved.address).into());
     }
     let (app, tool) = (resolved.app, reach.tool(&resolved).await?);
-    let need = (app.kind == SourceKind::Code).then(|| Binding::of(&tool)?.account).flatten();
+    let binding = (app.kind == SourceKind::Code).then(|| Binding::of(&tool)).flatten();
+    if binding.as_ref().is_some_and(|it| it.is_workflow) {
+        let message =
+            "A workflow goes on by itself, outside any budget. Give it a schedule in its app.";
+        return Err(ToolError::new(ToolErrorCode::ToolBlocked, message).into());
+    }
+    let need = binding.and_then(|it| it.account);
     resolved.scope = need.and_then(|it| it.scope);
     let (account, pool) = match need {
         Some(need) if need.many && resolved.named.is_none() => (None, pool(&reach, &resolved)),

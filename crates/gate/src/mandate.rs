@@ -10,9 +10,12 @@ use crate::resolve::Resolved;
 pub(crate) fn grant<'m>(mandate: &'m Mandate, resolved: &Resolved<'_>) -> Option<&'m Grant> {
     let Mandate::Automation { grants, .. } = mandate else { return None };
     let named = resolved.named.as_ref().map(|(scope, name)| format!("{}.{name}", scope.as_str()));
-    grants.iter().find(|Grant { target, .. }| {
+    let mut fitting = grants.iter().filter(|Grant { target, .. }| {
         target.address == resolved.address && (named.is_none() || named == target.account_name)
-    })
+    });
+    let first = fitting.clone().next()?;
+    let is_only = fitting.clone().all(|it| it.target.account == first.target.account);
+    fitting.find(|it| is_only || it.is_default)
 }
 
 pub(crate) fn admits(mandate: &Mandate, resolved: &Resolved<'_>) -> bool {

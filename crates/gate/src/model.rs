@@ -71,6 +71,9 @@ impl ModelCall {
         let Self { control, caller, grants, asked, budget, usage } = self;
         let ours = |_| "The model's settings or the tools could not be read.".to_owned();
         let settings = control.model(&caller).await.map_err(ours)?.ok_or(NO_MODEL)?;
+        if budget.spend.is_some() && settings.prices.is_none() {
+            return Err("It has a budget to spend, and the model no longer has prices.".into());
+        }
         let mut functions = Vec::new();
         for (place, grant) in grants.iter().enumerate() {
             let address = grant.address();
@@ -96,9 +99,10 @@ impl ModelCall {
             Prompt { system: asked.system, messages: asked.messages, functions, max_tokens };
         let retries = budget.retries.saturating_sub(usage.retries);
         let completion = control.complete(&caller, &settings, prompt, retries, &|_| ()).await?;
-        if completion.is_cut {
-            return Err("The model's answer was cut off, by its limit of output, the budget of tokens or a filter.".into());
-        }
+        // It is a reply all the same, so that it is charged. A spent budget speaks for itself.
+        let is_spent = usage.tokens.saturating_add(completion.usage.tokens) > budget.tokens;
+        let failure = (completion.is_cut && !is_spent)
+            .then_some("The model's answer was cut off, by its limit of output or a filter.");
         // A name that it was not given leads to no tool, which ends the run.
         let addresses = completion.calls.iter().map(|call| {
             let granted = grants
@@ -110,7 +114,7 @@ impl ModelCall {
                 |(_, grant)| grant.address(),
             )
         });
-        let data = json!({ "text": completion.text, "addresses": Vec::from_iter(addresses), "calls": completion.calls, "usage": completion.usage });
+        let data = json!({ "text": completion.text, "addresses": Vec::from_iter(addresses), "calls": completion.calls, "usage": completion.usage, "failure": failure });
         to_raw_value(&data).map_err(|error| error.to_string())
     }
 }

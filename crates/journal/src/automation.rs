@@ -62,6 +62,7 @@ impl Run {
             | (
                 _,
                 Code::ToolNotFound
+                | Code::ToolBlocked
                 | Code::ToolChanged
                 | Code::AccountAmbiguous
                 | Code::AccountNotFound,
@@ -83,10 +84,13 @@ impl Run {
         let is =
             |call: &Call, outcome| matches!(call.state, CallState::Over(own) if own == outcome);
         for (id, call) in &self.calls {
+            // A model is told of a failure and tries again. A program's next call is about something else.
             let is_made_good = || {
-                self.calls
-                    .range(id..)
-                    .any(|(_, it)| it.address() == call.address() && is(it, Outcome::Done))
+                self.usage.model_calls > 0
+                    && self
+                        .calls
+                        .range(id..)
+                        .any(|(_, it)| it.address() == call.address() && is(it, Outcome::Done))
             };
             let (code, what) = if is(call, Outcome::Unknown) {
                 (RunErrorCode::OutcomeUnknown, "may or may not have taken effect")
@@ -94,6 +98,8 @@ impl Run {
                 || (is(call, Outcome::Failed) && !call.was_sent && !is_made_good())
             {
                 (RunErrorCode::CallRefused, "was refused, and not sent")
+            } else if is(call, Outcome::Failed) && call.is_write() && !is_made_good() {
+                (RunErrorCode::CallRefused, "was refused by its service")
             } else {
                 continue;
             };

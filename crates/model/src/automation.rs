@@ -14,6 +14,8 @@ pub struct Grant {
     pub target: Target,
     /// CEL, which each call's arguments must meet.
     pub condition: Option<String>,
+    /// Whether the short address meant its account.
+    pub is_default: bool,
 }
 
 impl Grant {

@@ -30,6 +30,8 @@ pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
 pub use system::{Clock, Random, SetAlarm, within};
 pub use versions::{Part, PartKind, VersionRef, Versions};
 
+const UNAVAILABLE: &str = "the database is unavailable";
+
 /// A failure of our own storage or objects. The text is for the operator's log.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[error("{0}")]
@@ -38,6 +40,16 @@ pub struct Fault(pub String);
 impl Fault {
     pub fn new(cause: impl std::fmt::Display) -> Self {
         Self(cause.to_string())
+    }
+
+    /// The database could not be reached, so trying again may help.
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
+        Self(format!("{UNAVAILABLE}: {cause}"))
+    }
+
+    /// It goes by the text, which is all that crosses between objects.
+    pub fn is_unavailable(&self) -> bool {
+        self.0.contains(UNAVAILABLE)
     }
 }
 

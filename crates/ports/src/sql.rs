@@ -80,6 +80,10 @@ impl Row {
         Self(values.into_iter())
     }
 
+    pub fn into_values(self) -> Vec<SqlValue> {
+        self.0.collect()
+    }
+
     pub fn optional_text(&mut self) -> Result<Option<String>, Fault> {
         match self.0.next() {
             Some(SqlValue::Text(text)) => Ok(Some(text)),

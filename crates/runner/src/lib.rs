@@ -19,3 +19,4 @@ pub use live::Listener;
 pub use repeats::{home_for, homes};
 pub use requests::not_found;
 pub use session::Session;
+pub use storage::{abandon_restored_runs, has_unrecorded_calls};

@@ -36,16 +36,16 @@ fn key_hash(execute: &Execute) -> Option<String> {
 pub fn home_for(caller: &Caller, execute: &Execute) -> String {
     let hash = key_hash(execute).unwrap_or_else(|| program_hash(execute));
     let object = hash.chars().next().and_then(|digit| digit.to_digit(16)).unwrap_or(0) % OBJECTS;
-    home(caller, object)
+    home(caller.member.as_str(), object)
 }
 
 /// The names of all of a member's objects.
-pub fn homes(caller: &Caller) -> impl Iterator<Item = String> {
-    (0..OBJECTS).map(|object| home(caller, object))
+pub fn homes(member: &str) -> impl Iterator<Item = String> {
+    (0..OBJECTS).map(move |object| home(member, object))
 }
 
-fn home(caller: &Caller, object: u32) -> String {
-    Handle::home(&sha256_hex(format!("{}/{object}", caller.member).as_bytes())).to_owned()
+fn home(member: &str, object: u32) -> String {
+    Handle::home(&sha256_hex(format!("{member}/{object}").as_bytes())).to_owned()
 }
 
 impl Origin {

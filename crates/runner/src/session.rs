@@ -107,10 +107,16 @@ impl Session {
     fn recover(self: &Rc<Self>, live: &Live) -> Result<(), Fault> {
         let now = self.now();
         live.update(|run| run.recover(now));
-        if self.storage.count_recovery(&live.id)? > RECOVERIES {
-            let message = format!(
-                "The run was interrupted {RECOVERIES} times without getting further, and was given up."
-            );
+        let recoveries = self.storage.count_recovery(&live.id)?;
+        if recoveries > RECOVERIES {
+            let message = if recoveries > crate::storage::RESTORED {
+                "The run was under way when a backup was made. Its writes since then are not known."
+                    .into()
+            } else {
+                format!(
+                    "The run was interrupted {RECOVERIES} times without getting further, and was given up."
+                )
+            };
             live.update(|run| run.fail(RunError::new(RunErrorCode::Internal, message), now));
         }
         self.save(live)?;

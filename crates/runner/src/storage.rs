@@ -15,6 +15,8 @@ use edge_vault::Keyring;
 const FORMAT: i64 = 1;
 const ROW_BYTES: usize = 1024 * 1024;
 const BATCH: i64 = 50;
+/// As a count of recoveries: the run was under way in a backup.
+pub(crate) const RESTORED: i64 = 1_000_000;
 
 const TABLES: [&str; 8] = [
     "CREATE TABLE format (version INTEGER NOT NULL)",
@@ -32,6 +34,22 @@ const TABLES: [&str; 8] = [
        run TEXT NOT NULL, number INTEGER NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL,
        PRIMARY KEY (run, number, part))",
 ];
+
+fn has_runs(database: &dyn LocalDatabase) -> Result<bool, Fault> {
+    Ok(!database.run(sql!("SELECT 1 FROM sqlite_master WHERE name = 'runs'"))?.is_empty())
+}
+
+/// A run that was under way in a backup has gone further since, so going on could repeat its writes.
+pub fn abandon_restored_runs(database: &dyn LocalDatabase) -> Result<(), Fault> {
+    let update = sql!("UPDATE runs SET recoveries = ?1 WHERE phase = 'running'", RESTORED);
+    if has_runs(database)? { database.run(update).map(drop) } else { Ok(()) }
+}
+
+/// Whether some call is under way, or has yet to reach the audit log.
+pub fn has_unrecorded_calls(database: &dyn LocalDatabase) -> Result<bool, Fault> {
+    let query = sql!("SELECT 1 FROM runs WHERE phase = 'running' OR outbox IS NOT NULL LIMIT 1");
+    Ok(has_runs(database)? && !database.run(query)?.is_empty())
+}
 
 /// How a later request finds a run that it repeats.
 pub(crate) struct Origin {

@@ -60,6 +60,8 @@ pub enum Change {
     Automation(Box<crate::AutomationChange>),
     /// Its settings as JSON, or none.
     SetModel(Option<String>),
+    /// An object of a member's that is to be erased.
+    Discard(String, edge_model::MemberId),
 }
 
 impl Change {
@@ -271,6 +273,7 @@ impl Change {
                  ON CONFLICT (workspace_id) DO UPDATE SET settings = ?2"],
                 settings,
             ),
+            Self::Discard(part, member) => vec![crate::whole::discard(part, Some(member), now)],
             Self::SetModel(None) => vec![sql!("DELETE FROM models WHERE workspace_id = ?1", w)],
             Self::RevokeKey(key) => vec![
                 sql!(

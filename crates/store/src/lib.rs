@@ -21,6 +21,8 @@ mod migrate;
 pub mod people;
 mod query;
 mod runs;
+mod schema;
+mod whole;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -38,8 +40,11 @@ pub use commit::{Commit, Committed};
 pub use conversations::Conversation;
 pub use figures::{CallBucket, CallCounts, Latency};
 pub use identity::{ADMIN_KEY_CREDENTIAL, CredentialKind, Holder, Proof};
+pub use migrate::LATEST as SCHEMA_NUMBER;
 pub use people::{Key, KeyRole};
 pub use runs::{PendingApproval, RunFilter};
+pub use schema::tables;
+pub use whole::{Discard, Holding};
 
 #[derive(Clone)]
 pub struct Store {
@@ -53,7 +58,8 @@ impl Store {
         Self { database, migrated: Rc::default() }
     }
 
-    async fn database(&self) -> Result<&dyn Database, Fault> {
+    /// Migrated.
+    pub async fn database(&self) -> Result<&dyn Database, Fault> {
         if !self.migrated.get() {
             migrate::apply(&*self.database).await?;
             self.migrated.set(true);

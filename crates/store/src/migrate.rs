@@ -13,7 +13,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0004_authority.sql"),
     include_str!("../migrations/0005_artifacts.sql"),
     include_str!("../migrations/0006_agents.sql"),
+    include_str!("../migrations/0007_discards.sql"),
 ];
+
+pub const LATEST: u32 = MIGRATIONS.len() as u32;
 
 const CREATE_LEDGER: &str =
     "CREATE TABLE IF NOT EXISTS migrations (\n  number BIGINT PRIMARY KEY\n)";
@@ -21,9 +24,10 @@ const CREATE_LEDGER: &str =
 pub async fn apply(database: &dyn Database) -> Result<(), Fault> {
     let mut reached = match reached(database).await {
         Ok(number) => number,
+        Err(fault) if fault.is_unavailable() => return Err(fault),
         Err(_) => {
             // On Postgres the loser of a race to create it fails, and then finds it there.
-            let created = database.batch(vec![sql!(CREATE_LEDGER)]).await;
+            let created = database.query(sql!(CREATE_LEDGER)).await;
             reached(database).await.map_err(|fault| created.err().unwrap_or(fault))?
         }
     };

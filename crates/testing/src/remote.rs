@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::rc::Rc;
 use std::task::Poll;
 
 use edge_ports::{Database, Fault, Outcome, Row, Statement, async_trait};
-
-use crate::Sqlite;
 
 const PARAMETERS: usize = 100;
 const STATEMENT_BYTES: usize = 100_000;
@@ -20,7 +19,7 @@ pub enum Failure {
 }
 
 pub struct Remote {
-    pub sqlite: Sqlite,
+    pub backend: Rc<dyn Database>,
     /// Befalls the next batch with a statement that starts with the text.
     pub failure: Cell<Option<(&'static str, Failure)>>,
     /// How many queries and batches have been sent.
@@ -28,8 +27,8 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn open() -> Result<Self, Fault> {
-        Ok(Self { sqlite: Sqlite::open()?, failure: Cell::default(), round_trips: Cell::default() })
+    pub fn new(backend: Rc<dyn Database>) -> Self {
+        Self { backend, failure: Cell::default(), round_trips: Cell::default() }
     }
 
     /// Other tasks run meanwhile, so they can race.
@@ -52,18 +51,18 @@ impl Remote {
 impl Database for Remote {
     async fn query(&self, statement: Statement) -> Result<Vec<Row>, Fault> {
         self.send(std::slice::from_ref(&statement)).await?;
-        self.sqlite.query(statement).await
+        self.backend.query(statement).await
     }
 
     async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Outcome>, Fault> {
         self.send(&statements).await?;
         let is_hit = |(start, _): &(&str, _)| statements.iter().any(|it| it.sql.starts_with(start));
         let Some((_, failure)) = self.failure.get().filter(is_hit) else {
-            return self.sqlite.batch(statements).await;
+            return self.backend.batch(statements).await;
         };
         self.failure.set(None);
         if failure == Failure::Unacknowledged {
-            self.sqlite.batch(statements).await?;
+            self.backend.batch(statements).await?;
         }
         Err(Fault::new("the connection to the database broke"))
     }

@@ -1,18 +1,22 @@
 //! AES-256-GCM envelopes.
 //!
-//! Format 1 is `ciphertext | tag | nonce | key id | length of key id | 1`. The header trails so
-//! that a large payload is sealed and opened in place. The record's identity is the associated
-//! data, so an envelope copied into another record does not open.
+//! Format 1 is `ciphertext | tag | nonce | label | key id | length of key id | 1`. The header trails
+//! so that a large payload is sealed and opened in place. The label is the first 16 bytes of the
+//! SHA-256 of the record's identity, and is the associated data. So an envelope that is copied into
+//! another record does not open, and one can be moved to a new key without knowing what it is.
 
 use aes_gcm::aead::AeadInOut;
 use aes_gcm::{Aes256Gcm, KeyInit};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use edge_ports::Random;
+use sha2::{Digest, Sha256};
 
 use crate::VaultError;
 
 const FORMAT: u8 = 1;
+
+type Label = [u8; 16];
 
 /// The first key seals. All of them open, which is how a key is rotated.
 pub struct Keyring {
@@ -34,36 +38,47 @@ impl Keyring {
         &self,
         random: &dyn Random,
         identity: &str,
-        mut bytes: Vec<u8>,
+        bytes: Vec<u8>,
     ) -> Result<Vec<u8>, VaultError> {
-        let (id, cipher) = self.keys.first().ok_or(VaultError::MalformedKeys)?;
-        let mut nonce = [0; 12];
-        random.fill(&mut nonce);
-        bytes.reserve_exact(16 + nonce.len() + id.len() + 2);
-        cipher
-            .encrypt_in_place(&nonce.into(), identity.as_bytes(), &mut bytes)
-            .map_err(|_| VaultError::Unreadable)?;
-        bytes.extend(nonce);
-        bytes.extend(id.as_bytes());
-        bytes.extend([id.len() as u8, FORMAT]);
-        Ok(bytes)
+        seal(self.keys.first(), random, label(identity), bytes)
     }
 
     pub fn open(&self, identity: &str, mut envelope: Vec<u8>) -> Result<Vec<u8>, VaultError> {
-        let format = envelope.pop().ok_or(VaultError::Unreadable)?;
-        if format != FORMAT {
-            return Err(VaultError::UnknownFormat(format));
+        let header = Header::take(&mut envelope)?;
+        if header.label != label(identity) {
+            return Err(VaultError::Unreadable);
         }
-        let id_length = envelope.pop().ok_or(VaultError::Unreadable)?;
-        let id = take_last(&mut envelope, id_length.into())?;
-        let nonce: [u8; 12] =
-            take_last(&mut envelope, 12)?.try_into().map_err(|_| VaultError::Unreadable)?;
-        let (_, cipher) = (self.keys.iter().find(|(known, _)| known.as_bytes() == id))
-            .ok_or_else(|| VaultError::UnknownKey(String::from_utf8_lossy(&id).into_owned()))?;
+        self.decrypt(&header, envelope)
+    }
+
+    /// The same record under the first key. `None` if it is there already.
+    pub fn reseal(
+        &self,
+        random: &dyn Random,
+        mut envelope: Vec<u8>,
+    ) -> Result<Option<Vec<u8>>, VaultError> {
+        let header = Header::take(&mut envelope)?;
+        let (bytes, first) = (self.decrypt(&header, envelope)?, self.keys.first());
+        let is_old = first.is_some_and(|(id, _)| id.as_bytes() != header.key);
+        is_old.then(|| seal(first, random, header.label, bytes)).transpose()
+    }
+
+    /// An empty envelope of each key. A ring that opens them all has all of these keys.
+    pub fn proofs(&self, random: &dyn Random, identity: &str) -> Result<Vec<String>, VaultError> {
+        let proof =
+            |key| Ok(STANDARD.encode(seal(Some(key), random, label(identity), Vec::new())?));
+        self.keys.iter().map(proof).collect()
+    }
+
+    fn decrypt(&self, header: &Header, mut bytes: Vec<u8>) -> Result<Vec<u8>, VaultError> {
+        let (_, cipher) = (self.keys.iter().find(|(known, _)| known.as_bytes() == header.key))
+            .ok_or_else(|| {
+                VaultError::UnknownKey(String::from_utf8_lossy(&header.key).into_owned())
+            })?;
         cipher
-            .decrypt_in_place(&nonce.into(), identity.as_bytes(), &mut envelope)
+            .decrypt_in_place(&header.nonce.into(), &header.label, &mut bytes)
             .map_err(|_| VaultError::Unreadable)?;
-        Ok(envelope)
+        Ok(bytes)
     }
 
     /// An envelope in base64, for a text column.
@@ -80,6 +95,48 @@ impl Keyring {
         let envelope = STANDARD.decode(sealed).map_err(|_| VaultError::Unreadable)?;
         String::from_utf8(self.open(identity, envelope)?).map_err(|_| VaultError::Unreadable)
     }
+}
+
+struct Header {
+    key: Vec<u8>,
+    label: Label,
+    nonce: [u8; 12],
+}
+
+impl Header {
+    fn take(envelope: &mut Vec<u8>) -> Result<Self, VaultError> {
+        let format = envelope.pop().ok_or(VaultError::Unreadable)?;
+        if format != FORMAT {
+            return Err(VaultError::UnknownFormat(format));
+        }
+        let id_length = envelope.pop().ok_or(VaultError::Unreadable)?;
+        Ok(Self {
+            key: take_last(envelope, id_length.into())?,
+            label: take_last(envelope, 16)?.try_into().map_err(|_| VaultError::Unreadable)?,
+            nonce: take_last(envelope, 12)?.try_into().map_err(|_| VaultError::Unreadable)?,
+        })
+    }
+}
+
+fn label(identity: &str) -> Label {
+    Sha256::digest(identity).first_chunk().copied().unwrap_or_default()
+}
+
+fn seal(
+    key: Option<&(String, Aes256Gcm)>,
+    random: &dyn Random,
+    label: Label,
+    mut bytes: Vec<u8>,
+) -> Result<Vec<u8>, VaultError> {
+    let (id, cipher) = key.ok_or(VaultError::MalformedKeys)?;
+    let mut nonce = [0; 12];
+    random.fill(&mut nonce);
+    bytes.reserve_exact(16 + nonce.len() + label.len() + id.len() + 2);
+    cipher
+        .encrypt_in_place(&nonce.into(), &label, &mut bytes)
+        .map_err(|_| VaultError::Unreadable)?;
+    bytes.extend([nonce.as_slice(), &label, id.as_bytes(), &[id.len() as u8, FORMAT]].concat());
+    Ok(bytes)
 }
 
 fn take_last(bytes: &mut Vec<u8>, count: usize) -> Result<Vec<u8>, VaultError> {
@@ -116,6 +173,20 @@ mod tests {
     }
 
     #[test]
+    fn a_resealed_envelope_needs_only_the_new_key_and_keeps_its_record() {
+        let random = CountingRandom::default();
+        let [old, new, both] = [key("a", 1), key("b", 2), [key("b", 2), key("a", 1)].join(",")]
+            .map(|it| Keyring::parse(&it).unwrap());
+        let moved =
+            both.reseal(&random, old.seal(&random, "r", vec![7]).unwrap()).unwrap().unwrap();
+        assert_eq!(
+            (new.open("r", moved.clone()), both.reseal(&random, moved.clone())),
+            (Ok(vec![7]), Ok(None))
+        );
+        assert_eq!(new.open("other", moved), Err(VaultError::Unreadable));
+    }
+
+    #[test]
     fn any_cut_or_flipped_byte_is_refused() {
         let ring = Keyring::parse(&key("a", 1)).unwrap();
         let sealed = ring.seal(&CountingRandom::default(), "r", b"secret".to_vec()).unwrap();
@@ -132,7 +203,11 @@ mod tests {
     fn format_one_opens() {
         let ring = Keyring::parse(&key("k1", 7)).unwrap();
         assert_eq!(
-            ring.open_text("record", "TOD04L+gIj4qd3DeTZjkjax6qK0JCQkJCQkJCQkJCQlrMQIB").unwrap(),
+            ring.open_text(
+                "record",
+                "TOD04FcVZ3NYNhSOmbad5+TdZq8JCQkJCQkJCQkJCQlwzocfij0/tEm8PDrOZUfOazECAQ=="
+            )
+            .unwrap(),
             "kept"
         );
     }

@@ -15,11 +15,26 @@ use worker::ObjectNamespace;
 
 use super::message::{Envelope, Message};
 
-pub struct SessionObjects(ObjectNamespace);
+/// With the id of the request that it serves, if that is to be logged.
+pub struct SessionObjects(ObjectNamespace, Option<String>);
 
 impl SessionObjects {
     pub fn new(namespace: ObjectNamespace) -> Self {
-        Self(namespace)
+        Self(namespace, None)
+    }
+
+    pub fn for_request(&self, id: &str) -> Self {
+        Self(self.0.clone(), Some(id.into()))
+    }
+
+    fn log(&self, answer: &Answer) {
+        if let (Some(request), Ok(state)) = (&self.1, answer) {
+            let run = state.execution_id.split('-').next();
+            edge_platform::log::info(
+                "request.run",
+                serde_json::json!({ "requestId": request, "runId": run }),
+            );
+        }
     }
 
     pub(super) async fn send<T: DeserializeOwned>(
@@ -56,6 +71,7 @@ impl Sessions for SessionObjects {
         let home = home_for(caller, execute);
         self.ask(caller, Some(&home), Message::Execute(execute.clone()), hear)
             .await
+            .inspect(|it| self.log(it))
             .map_err(Fault::new)
     }
 
@@ -70,7 +86,7 @@ impl Sessions for SessionObjects {
             .await
         {
             Err(SessionError::NotFound) => Ok(Err(not_found())),
-            other => other.map_err(Fault::new),
+            other => other.inspect(|it| self.log(it)).map_err(Fault::new),
         }
     }
 
@@ -84,7 +100,7 @@ impl Sessions for SessionObjects {
             self.send::<()>(caller, Some(&home), Message::Withdraw { request: request.into() })
                 .await
         };
-        try_join_all(homes(caller).map(tell)).await.map(drop).map_err(Fault::new)
+        try_join_all(homes(caller.member.as_str()).map(tell)).await.map(drop).map_err(Fault::new)
     }
 
     async fn detail(&self, caller: &Caller, id: &str) -> Result<RunDetail, SessionError> {

@@ -2,6 +2,8 @@
 
 mod output;
 
+use std::cell::Cell;
+
 use edge_control::automations::{self, Version};
 use edge_control::{SchedulerOrder, Timing};
 use edge_model::run::RunStatus;
@@ -19,7 +21,7 @@ use crate::Host;
 const TABLE: &str = "scheduler_1";
 /// After a failure, and after a change that a crash may have kept from being told.
 const LOOK_AGAIN: Millis = 10_000;
-/// Those that are under way, and those whose output waits to be delivered.
+/// Of those that are under way, and of those whose output waits to be delivered.
 const OPEN_RUNS: usize = 50;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -46,19 +48,21 @@ struct Open {
 pub struct Scheduler {
     host: Host,
     turn: Mutex<()>,
+    /// When to look for a change that was announced.
+    expected_at: Cell<Option<Millis>>,
 }
 
 impl Scheduler {
     pub fn new(host: Host) -> Self {
-        Self { host, turn: Mutex::new(()) }
+        Self { host, turn: Mutex::new(()), expected_at: Cell::default() }
     }
 
     pub async fn serve(&self, order: SchedulerOrder) -> Result<Box<RawValue>, Fault> {
         Ok(match order {
             SchedulerOrder::ReadV1 => to_raw_value(&self.read()?.timing),
             SchedulerOrder::ExpectV1 => {
-                let _turn = self.turn.lock().await;
-                to_raw_value(&self.arm(&self.read()?, Some(self.now() + LOOK_AGAIN))?)
+                self.expected_at.set(Some(self.now() + LOOK_AGAIN));
+                to_raw_value(&self.arm(&self.read()?, None)?)
             }
             SchedulerOrder::SyncV1 => to_raw_value(&self.alarm().await?),
             SchedulerOrder::RunV1 => to_raw_value(&self.run_now().await?),
@@ -75,11 +79,22 @@ impl Scheduler {
             return self.wind_up(&state).await;
         };
         let is_due = state.timing.next_at.is_some_and(|at| at <= self.now());
+        let began = self.now();
         for mut open in std::mem::take(&mut state.runs) {
-            let is_wanted = open.look_at <= self.now() || (is_due && open.attempts == 0);
+            // Slow receivers get one turn at a time, so that an order never waits for many.
+            let has_time = self.now() - began < 1_000;
+            let is_wanted =
+                (has_time && open.look_at <= self.now()) || (is_due && open.attempts == 0);
             if !is_wanted || !self.follow(&record, &mut open, &mut state.timing).await? {
                 state.runs.push(open);
             }
+        }
+        if state.runs.iter().filter(|it| it.attempts > 0).count() > OPEN_RUNS
+            && let Some(oldest) = state.runs.iter().position(|it| it.attempts > 0)
+        {
+            state.runs.remove(oldest);
+            state.timing.note =
+                Some("Its webhook keeps failing, so older outputs are only in their runs.".into());
         }
         // Following a run may have suspended it.
         if let Some(record) = control.store.automation(&self.host.id).await? {
@@ -107,7 +122,7 @@ impl Scheduler {
             state.timing.next_at = state.schedule.as_ref().and_then(|it| it.after(self.now()).ok());
         }
         let Some(due_at) = due_at else { return Ok(()) };
-        if state.runs.len() >= OPEN_RUNS || state.runs.iter().any(|it| it.attempts == 0) {
+        if state.runs.iter().any(|it| it.attempts == 0) {
             state.timing.note =
                 Some("A time was skipped, since the run before it had not ended.".into());
         } else if control.suspend_if_broken(record, &version).await? {
@@ -122,7 +137,7 @@ impl Scheduler {
     async fn run_now(&self) -> Result<Result<String, String>, Fault> {
         let _turn = self.turn.lock().await;
         let (control, mut state) = (&self.host.control, self.read()?);
-        if state.runs.len() >= OPEN_RUNS {
+        if state.runs.iter().filter(|it| it.attempts == 0).count() >= OPEN_RUNS {
             return Ok(Err(format!("It has the limit of {OPEN_RUNS} runs under way.")));
         }
         let gone = || Ok(Err("It can no longer run.".into()));
@@ -210,7 +225,14 @@ impl Scheduler {
 
     fn arm(&self, state: &State, also: Option<Millis>) -> Result<(), Fault> {
         (self.host.set_alarm)(
-            state.runs.iter().map(|it| it.look_at).chain(state.timing.next_at).chain(also).min(),
+            state
+                .runs
+                .iter()
+                .map(|it| it.look_at)
+                .chain(state.timing.next_at)
+                .chain(also)
+                .chain(self.expected_at.get().filter(|at| *at > self.now()))
+                .min(),
         )
     }
 

@@ -124,7 +124,11 @@ impl<'a> Authority<'a> {
         let work = self.host.around.outside.fetch(caller, account, effect, request);
         let wrote = |sent: &Result<edge_ports::HttpResponse, HttpError>| match sent {
             Ok(response) => response.status / 100 != 4,
-            Err(error) => !matches!(error, HttpError::Refused(_)),
+            Err(HttpError::Refused(_)) => false,
+            Err(_) => {
+                call.doubt(effect == Effect::Write);
+                true
+            }
         };
         let mut response =
             call.writing(effect == Effect::Write, work, wrote).await.map_err(unanswered)?;
@@ -192,7 +196,11 @@ impl<'a> Authority<'a> {
         };
         let work = around.outside.sessions().finish(&caller, &execute);
         let wrote = |state: &Result<edge_model::run::RunState, Fault>| {
-            !state.as_ref().is_ok_and(|it| it.writes.iter().all(|it| it.outcome == Outcome::Failed))
+            let any = |wanted: fn(Outcome) -> bool| {
+                state.as_ref().map_or(true, |it| it.writes.iter().any(|it| wanted(it.outcome)))
+            };
+            call.doubt(self.effect == Effect::Write && any(|it| it == Outcome::Unknown));
+            any(|it| it != Outcome::Failed)
         };
         Ok(
             match call
@@ -200,7 +208,15 @@ impl<'a> Authority<'a> {
                 .await
                 .map(|it| it.progress)
             {
-                Ok(Progress::Completed(reply)) => Reply::Ok(reply),
+                Ok(Progress::Completed(reply)) => {
+                    let error = serde_json::from_str::<edge_model::Reply>(reply.get())
+                        .ok()
+                        .and_then(|it| it.error);
+                    if let Some(error) = error.filter(|it| it.code == ToolErrorCode::ToolBlocked) {
+                        call.mishap.borrow_mut().get_or_insert(error);
+                    }
+                    Reply::Ok(reply)
+                }
                 Ok(Progress::Failed(error)) => Reply::Error(error.message),
                 Ok(_) => Reply::Error("The tool asked for input, which an app cannot give.".into()),
                 Err(fault) => Reply::Error(format!("The call's run could not be reached: {fault}")),

@@ -19,6 +19,8 @@ pub struct Call {
     pub notebook: RefCell<Notebook>,
     /// Those that took effect, and those that have no answer.
     pub writes: Cell<usize>,
+    /// A write with no answer, or a blocked call, whatever the app made of it.
+    pub mishap: RefCell<Option<ToolError>>,
     /// The last request that the host itself refused.
     refusal: RefCell<Option<ToolError>>,
 }
@@ -68,6 +70,13 @@ impl Call {
         // What the app did not wait for is still part of the call.
         while open.next().await.is_some() {}
         ending
+    }
+
+    pub fn doubt(&self, is_in_doubt: bool) {
+        if is_in_doubt {
+            let message = "One of the app's writes had no answer.";
+            self.mishap.replace(Some(ToolError::new(ToolErrorCode::OutcomeUnknown, message)));
+        }
     }
 
     /// The app may catch it. If it does not, its caller learns why.

@@ -32,8 +32,22 @@ struct Limits {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Task<'a> {
-    Execute { statements: &'a RawValue, may_write: bool },
-    Migrate { migrations: &'a [String], keep: bool },
+    Execute {
+        statements: &'a RawValue,
+        may_write: bool,
+    },
+    Migrate {
+        migrations: &'a [String],
+        keep: bool,
+    },
+    /// With no regard for foreign keys, or for the limit of storage.
+    Restore {
+        statements: serde_json::Value,
+    },
+    /// Which migrations have run.
+    Notes {
+        restored: Option<serde_json::Value>,
+    },
 }
 
 #[derive(Serialize)]

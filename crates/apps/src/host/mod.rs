@@ -3,6 +3,7 @@
 mod authority;
 mod call;
 mod changes;
+mod copying;
 mod data;
 mod failure;
 mod loaded;
@@ -103,6 +104,13 @@ impl Host {
         self.triggers.alarm().await
     }
 
+    /// Its own database, for backups.
+    pub fn live_data(&self) -> Result<&dyn edge_upkeep::Sql, Fault> {
+        let data =
+            self.data.as_ref().ok_or_else(|| Fault::new("an app's data needs the Worker Loader"));
+        Ok(data?)
+    }
+
     /// For an app that is being deleted.
     pub fn erase(&self) -> Result<(), Fault> {
         self.shelf.clear();
@@ -174,7 +182,13 @@ impl Host {
 
     async fn run(&self, invocation: &Invocation) -> Ran {
         let call = Call::default();
-        let returned = self.invoke(invocation, &call).await;
+        let mut returned = self.invoke(invocation, &call).await;
+        // Nobody reads an automation's results, so an app must not turn these into a success.
+        if let (Some(Mandate::Automation { .. }), Some(error)) =
+            (invocation.caller.mandate.as_deref(), call.mishap.take())
+        {
+            returned = Err(Failure { error, cause: None });
+        }
         let outcome = match &returned {
             Ok(_) => Outcome::Done,
             Err(_) if call.writes.get() > 0 => Outcome::Unknown,
@@ -195,7 +209,7 @@ impl Host {
         };
         let authority = Authority {
             manifest: Some(&deployment.manifest),
-            facet: Some(self.migrated(&loaded, version, invocation.standing).await?),
+            facet: Some(self.migrated(&loaded, version, &invocation.standing).await?),
             effect: *effect,
             caller: Some(caller),
             accounts,
@@ -220,7 +234,7 @@ impl Host {
 
     async fn query(&self, version: &VersionRef, sql: &str) -> Result<Table, String> {
         let work = async {
-            self.migrated(&*self.load(version).await?, version, Standing::Active).await?;
+            self.migrated(&*self.load(version).await?, version, &Standing::Active).await?;
             Ok::<_, Failure>(self.data()?.read(sql).await?)
         };
         work.await.map_err(|failure| failure.cause.unwrap_or(failure.error.message))?
@@ -238,16 +252,23 @@ impl Host {
         &self,
         loaded: &Loaded,
         version: &VersionRef,
-        standing: Standing,
+        standing: &Standing,
     ) -> Result<&'static str, Failure> {
-        let is_draft = standing == Standing::Draft;
+        if let Standing::Earlier { active } = standing
+            && !loaded.is_migrated.get()
+        {
+            let active = VersionRef { app: version.app.clone(), version: active.clone() };
+            Box::pin(self.migrated(&*self.load(&active).await?, &active, &Standing::Active))
+                .await?;
+        }
+        let is_draft = *standing == Standing::Draft;
         let (data, facet) = (self.data()?, if is_draft { SCRATCH } else { LIVE });
         if is_draft || !loaded.is_migrated.get() {
             let manifest = &loaded.deployment(&*self.around.versions).await?.manifest;
             if is_draft {
                 data.claim_scratch(&*self.around.database, &version.version)?;
             }
-            let keeps = standing != Standing::Earlier;
+            let keeps = !matches!(standing, Standing::Earlier { .. });
             let migrated = data.migrate(facet, &manifest.migrations, keeps).await?;
             let had_more =
                 migrated.map_err(|cause| Failure::hidden("The app's migrations failed.", cause))?;

@@ -116,6 +116,7 @@ fn note(config: &Config, change: &Change) -> Option<Note> {
             other("keys", &key.id, fields)
         }
         Change::RevokeKey(id) => other("keys", id, json!({ "type": "key.revoked" })),
+        Change::Discard(..) => return None,
         Change::SetModel(settings) => shared(
             "model",
             "model",

@@ -26,7 +26,7 @@ const SYSTEM: &str = "You carry out an automation. Nobody is there to answer a q
 const LOOP: &str = r#"const messages = [{ role: "user", text: goal }];
 for (;;) {
   const { ok, data, error } = await tools["$model"]({ system, messages });
-  if (!ok) throw new Error(error.message);
+  if (!ok || data.failure) throw new Error(data?.failure ?? error.message);
   if (data.calls.length === 0) return data.text;
   messages.push({ role: "assistant", text: data.text, calls: data.calls });
   for (const [at, { id, arguments: text }] of data.calls.entries()) {
@@ -85,6 +85,7 @@ pub struct Version {
     pub brief: Brief,
     /// Of whoever wrote it.
     pub toolkits: Vec<String>,
+    pub is_agents: bool,
     /// Each tool's fingerprint when it was written, by its address in the brief.
     pub seen: BTreeMap<String, String>,
     /// One for each of the brief's tools, once it is approved.

@@ -52,7 +52,13 @@ async fn version(request: &Request<'_>, brief: Brief) -> Result<Version> {
         let target = (control.agents.inspect)(control, caller, address).await?;
         seen.extend(target.ok().map(|it| (address.to_owned(), it.fingerprint)));
     }
-    Ok(Version { brief, toolkits: caller.toolkits.clone(), seen, grants: None })
+    Ok(Version {
+        brief,
+        toolkits: caller.toolkits.clone(),
+        is_agents: !request.is_person(),
+        seen,
+        grants: None,
+    })
 }
 
 pub async fn create(request: &Request<'_>, brief: Brief) -> Result<AutomationView> {

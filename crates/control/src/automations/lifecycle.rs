@@ -1,7 +1,7 @@
 //! Approving an automation, running it, and stopping it.
 
 use edge_model::audit::AuditKind;
-use edge_model::{Config, Effect};
+use edge_model::{Config, Effect, Scope};
 use edge_store::{Automation, AutomationStatus as Status, Change};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,7 +74,23 @@ pub async fn approve(request: &Request<'_>, input: Approve) -> Result<Automation
                 _ => Ok((Vec::new(), automation)),
             };
         }
+        if input.version.is_none() && number > 1 && version.is_agents {
+            return Err(ApiError::conflict(format!(
+                "An agent has edited it. Review version {number}, and give that as `version`."
+            )));
+        }
         let mut review = control.review(&owner, &version).await?;
+        let config = request.config().await?;
+        let mut accounts =
+            review.grants.iter().flat_map(|it| it.target.account.iter().chain(&it.target.accounts));
+        if automation.owner != request.caller.member
+            && accounts.any(|id| config.accounts.get(id).is_some_and(|it| it.scope == Scope::User))
+        {
+            return Err(ApiError::new(
+                ErrorCode::Forbidden,
+                "It uses its owner's own accounts, so only its owner approves it.",
+            ));
+        }
         let acknowledged =
             input.acknowledge.as_deref().or(version.brief.code.is_none().then_some(&[]));
         let writes = review.tools.iter().filter(|it| it.effect == Effect::Write);
@@ -134,10 +150,7 @@ pub async fn resume(request: &Request<'_>, ById { id }: ById) -> Result<Automati
             .ok_or_else(|| ApiError::conflict("It is a draft. A person must approve it first."))?;
         let version = Version::read(request.control, &id, number).await?;
         let owner = owner_of(request, &automation, &version).await?;
-        let breakages = request
-            .control
-            .breakages(&owner, version.grants.as_deref().unwrap_or_default())
-            .await?;
+        let breakages = request.control.breakages(&owner, &version).await?;
         if !breakages.is_empty() {
             return Err(refusal(
                 "It cannot be resumed. Mend its accounts, or save a new version to approve:",

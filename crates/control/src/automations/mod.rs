@@ -76,7 +76,7 @@ pub(crate) async fn affected(
         .collect())
 }
 
-/// For a member who leaves. Each object finds its record gone at its next alarm, and erases itself.
+/// For a member who leaves.
 pub(crate) async fn deletions(request: &Request<'_>, member: &MemberId) -> Result<Vec<Change>> {
     let all = request.control.store.automations(&request.caller.workspace).await?;
     Ok(all.into_iter().filter(|it| it.owner == *member).map(deletion).collect())

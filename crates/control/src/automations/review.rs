@@ -45,14 +45,15 @@ pub struct ReviewedTool {
 impl Review {
     /// An approved version has its grants, whatever its addresses would mean today.
     pub(super) fn show_frozen(&mut self, brief: &Brief, grants: &[Grant]) {
-        let shown = brief.tools.iter().zip(grants).map(|(wanted, Grant { target, condition })| {
-            ReviewedTool {
-                address: wanted.address().into(),
-                effect: target.effect,
-                account: target.account_name.clone(),
-                condition: condition.clone(),
-            }
-        });
+        let shown =
+            brief.tools.iter().zip(grants).map(|(wanted, Grant { target, condition, .. })| {
+                ReviewedTool {
+                    address: wanted.address().into(),
+                    effect: target.effect,
+                    account: target.account_name.clone(),
+                    condition: condition.clone(),
+                }
+            });
         (self.tools, self.problems) = (shown.collect(), Vec::new());
     }
 }
@@ -63,7 +64,7 @@ impl Control {
         let (brief, mut review) = (&version.brief, Review::default());
         review.problems.extend(self.flaws_of_work(owner, brief).await?);
         self.review_tools(owner, version, &mut review).await?;
-        review.problems.extend(self.dead_accounts(owner, &review.grants).await?);
+        review.problems.extend(self.dead_accounts(owner, brief, &review.grants).await?);
         if let Some(schedule) = &brief.schedule {
             match schedule.after(self.clock.now()) {
                 Ok(first) => {
@@ -156,7 +157,9 @@ impl Control {
                     .push(format!("A call of `{address}` will fail the run. {}", ruling.reason()));
             }
             let (effect, account) = (target.effect, target.account_name.clone());
-            let grant = Grant { target, condition: condition.clone() };
+            let usual = (self.agents.inspect)(self, owner, &target.address).await?;
+            let is_default = usual.is_ok_and(|it| it.account == target.account);
+            let grant = Grant { target, condition: condition.clone(), is_default };
             if !granted.insert(grant.address())
                 && review.grants.iter().any(|it| it.address() == grant.address() && *it != grant)
             {
@@ -170,10 +173,18 @@ impl Control {
         Ok(())
     }
 
-    async fn dead_accounts(&self, owner: &Caller, grants: &[Grant]) -> Result<Vec<String>, Fault> {
+    async fn dead_accounts(
+        &self,
+        owner: &Caller,
+        brief: &Brief,
+        grants: &[Grant],
+    ) -> Result<Vec<String>, Fault> {
+        let key =
+            self.model(owner).await?.and_then(|it| it.account).filter(|_| brief.goal.is_some());
         let used: BTreeSet<&AccountId> = grants
             .iter()
             .flat_map(|it| it.target.account.iter().chain(&it.target.accounts))
+            .chain(&key)
             .collect();
         let (config, usage) =
             (self.config(owner).await?, self.store.usage(&owner.workspace).await?);
@@ -197,10 +208,14 @@ impl Control {
     pub(super) async fn breakages(
         &self,
         owner: &Caller,
-        grants: &[Grant],
+        Version { brief, grants, .. }: &Version,
     ) -> Result<Vec<String>, Fault> {
+        let grants = grants.as_deref().unwrap_or_default();
         let (config, mut found) =
-            (self.config(owner).await?, self.dead_accounts(owner, grants).await?);
+            (self.config(owner).await?, self.dead_accounts(owner, brief, grants).await?);
+        if brief.goal.is_some() {
+            found.extend(self.flaws_of_work(owner, brief).await?);
+        }
         for grant in grants {
             let (address, approved) = (grant.address(), &grant.target);
             let app = config

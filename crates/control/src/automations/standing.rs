@@ -69,8 +69,7 @@ impl Control {
         else {
             return Ok(true);
         };
-        let breakages =
-            self.breakages(&owner, version.grants.as_deref().unwrap_or_default()).await?;
+        let breakages = self.breakages(&owner, version).await?;
         if breakages.is_empty() {
             return Ok(false);
         }

@@ -21,6 +21,7 @@ macro_rules! operation {
             handler: HANDLER,
             tool: Some(HANDLER),
             takes_source: false,
+            body_bytes: edge_import::protocol::ENVELOPE_BYTES,
         };
         $(operation.$field = $value;)*
         operation
@@ -32,6 +33,7 @@ mod agents;
 mod apps;
 mod authored;
 mod authority;
+mod installation;
 mod people;
 mod runs;
 
@@ -44,6 +46,7 @@ pub fn operations() -> impl Iterator<Item = &'static Operation> {
         people::OPERATIONS,
         runs::OPERATIONS,
         agents::OPERATIONS,
+        installation::OPERATIONS,
     ];
     subjects.into_iter().flatten()
 }

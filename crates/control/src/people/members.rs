@@ -7,13 +7,14 @@ use edge_model::{Caller, Config, MemberId, Page, Role, Scope};
 
 use edge_ports::SessionError;
 use edge_store::people::{Member, PeopleChange};
-use edge_store::{Change, RunFilter};
+use edge_store::{AutomationChange, Change, RunFilter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::access::Request;
 use crate::error::Result;
 use crate::input::{ById, List, page};
+use crate::installation::sessions_of;
 use crate::operation::{DONE, Done};
 use crate::{ApiError, automations, policies};
 
@@ -55,11 +56,22 @@ pub async fn remove(request: &Request<'_>, input: ById) -> Result<Done> {
         }
         changes.extend(belongings(config, &member.id, request.caller));
         changes.extend(automations::deletions(request, &member.id).await?);
+        let objects = changes.iter().filter_map(|change| match change {
+            Change::DeleteApp(app) => Some(format!("app/{app}")),
+            Change::Automation(it) if let AutomationChange::Delete(it) = &**it => {
+                Some(format!("automation/{}", it.id))
+            }
+            _ => None,
+        });
+        let parts = [sessions_of(&request.caller.workspace, member.id.as_str()), objects.collect()]
+            .concat();
+        changes.extend(parts.into_iter().map(|part| Change::Discard(part, member.id.clone())));
         Ok((changes, member.id))
     };
     let member = request.commit(plan).await?;
     cancel_paused_runs(request, member.clone()).await?;
     request.control.erase_conversations(&member).await?;
+    request.control.erase_discards().await.ok();
     Ok(DONE)
 }
 

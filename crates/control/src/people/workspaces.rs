@@ -1,6 +1,6 @@
 //! Workspaces.
 
-use edge_model::{Config, CredentialId, MemberId, WorkspaceId};
+use edge_model::{Config, CredentialId, MemberId, Role, SourceKind, WorkspaceId};
 use edge_store::people::{Membership, PeopleChange};
 use edge_store::{CredentialKind, Key, KeyRole};
 use edge_vault::{hash_token, new_token};
@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::access::Request;
 use crate::error::Result;
 use crate::input::Nothing;
-use crate::names;
+use crate::operation::{DONE, Done};
+use crate::{ApiError, names};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -59,4 +60,27 @@ pub async fn create(request: &Request<'_>, input: Named) -> Result<CreatedWorksp
     };
     request.commit(async |_: &Config| Ok((vec![change.clone().into()], ()))).await?;
     Ok(CreatedWorkspace { id, name, token })
+}
+
+/// `name` is its name again, as a guard against deleting the wrong one.
+pub async fn delete(request: &Request<'_>, input: Named) -> Result<Done> {
+    let (control, workspace) = (request.control, request.membership().await?);
+    request.govern(Role::Owner)?;
+    if workspace.first || workspace.personal {
+        return Err(ApiError::conflict("The first workspace and personal ones cannot be deleted."));
+    }
+    if input.name != workspace.name {
+        return Err(ApiError::invalid("`name` is not this workspace's name."));
+    }
+    let config = request.config().await?;
+    for app in config.apps.values().filter(|app| app.kind == SourceKind::Code) {
+        control.authored.hosts.retire(&app.id).await.ok();
+    }
+    let parts = control.object_parts(Some(&workspace.id)).await?;
+    control
+        .store
+        .delete_workspace(&workspace.id, config.revision, &parts, control.clock.now())
+        .await?;
+    control.erase_discards().await.ok();
+    Ok(DONE)
 }

@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod audit;
+mod backend;
 mod commits;
 mod contents;
 mod migrations;
@@ -15,7 +16,7 @@ use edge_testing::{CountingRandom, Remote};
 use futures::executor::block_on;
 
 fn installation() -> (Rc<Remote>, Store, Caller) {
-    let database = Rc::new(Remote::open().unwrap());
+    let database = backend::database();
     let store = Store::new(database.clone());
     let owner = block_on(store.first_owner(&CountingRandom::default(), 0)).unwrap();
     (database, store, owner)

@@ -1,6 +1,6 @@
 use edge_model::{Actor, Caller, CredentialId, Role, UserId};
 use edge_oauth_server::{Client, TokenKind};
-use edge_ports::{LocalDatabase, sql};
+use edge_ports::sql;
 use edge_store::people::{
     BrowserSession, Grant, Invitation, NewToken, NewUser, PeopleChange, SignInMethod, TicketKind,
 };
@@ -170,7 +170,7 @@ fn strangers_displace_only_each_others_oldest_clients_and_tickets() {
     let flood =
         "WITH RECURSIVE n(i) AS (SELECT 11 UNION SELECT i + 1 FROM n WHERE i < 2010) INSERT INTO";
     for rows in ["agent_clients SELECT i, '', i", "tickets SELECT 'consent', i, '', i"] {
-        database.sqlite.run(sql!(format!("{flood} {rows} FROM n"))).unwrap();
+        block_on(database.backend.query(sql!(format!("{flood} {rows} FROM n")))).unwrap();
     }
     register("cli_new", 5_000);
     block_on(store.add_ticket(TicketKind::Consent, "new", &(), 5_000)).unwrap();

@@ -36,7 +36,7 @@ function changeRole({ id, name }: Member, choice: string) {
 }
 
 export const REMOVAL =
-  "keys, connected clients and pending approvals end, and the accounts, apps and rules that nobody else has are deleted.";
+  "keys, connected clients and pending approvals end, and the runs, accounts, apps and rules that nobody else has are deleted.";
 
 const remove = ({ id, name }: Member) =>
   confirm({

@@ -63,6 +63,28 @@ export function Workspace() {
           />
         </Card>
       )}
+      {workspace.role === "owner" && !workspace.personal && !workspace.first && (
+        <Card>
+          <Section
+            title="Delete this workspace"
+            description="Its apps, accounts, runs and audit log are lost, for every member."
+          >
+            <Form
+              submit="Delete the workspace"
+              button={{ variant: "danger" }}
+              action={(values) =>
+                api
+                  .delete("/workspace", { name: values.text("name") })
+                  .then(() => location.assign("/"))
+              }
+            >
+              <Field label="Type its name to confirm">
+                <Input name="name" autoComplete="off" required />
+              </Field>
+            </Form>
+          </Section>
+        </Card>
+      )}
     </>
   );
 }

@@ -1,0 +1,59 @@
+//! An app's live database, as backups read and fill it.
+
+use edge_ports::{Fault, Row, SqlValue, Statement, async_trait};
+use edge_upkeep::Sql;
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
+
+use super::data::{Data, Finding, LIVE, Task};
+
+fn encoded(statements: Vec<Statement>) -> Value {
+    let value = |value| match value {
+        SqlValue::Null => Value::Null,
+        SqlValue::Integer(number) => number.into(),
+        SqlValue::Text(text) => text.into(),
+        SqlValue::Blob(bytes) => json!({ "hex": hex::encode(bytes) }),
+    };
+    let statement = |it: Statement| json!({ "sql": it.sql, "params": Vec::from_iter(it.params.into_iter().map(value)) });
+    statements.into_iter().map(statement).collect()
+}
+
+fn decoded(value: Value) -> SqlValue {
+    match value {
+        Value::String(text) => text.into(),
+        Value::Object(blob) => blob.get("hex").and_then(|it| hex::decode(it.as_str()?).ok()).into(),
+        other => other.as_i64().into(),
+    }
+}
+
+impl Data {
+    async fn finish<T: serde::de::DeserializeOwned>(&self, task: Task<'_>) -> Result<T, Fault> {
+        match self.ask(LIVE, task).await? {
+            Finding::Done { tables, .. } => Ok(serde_json::from_str(tables.get())?),
+            Finding::Denied(text) | Finding::PastLimit(text) | Finding::Failed(text) => {
+                Err(Fault(text))
+            }
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Sql for Data {
+    async fn query(&self, statement: Statement) -> Result<Vec<Row>, Fault> {
+        #[derive(serde::Deserialize)]
+        struct Found {
+            rows: Vec<Vec<Value>>,
+        }
+        let statements = &to_raw_value(&encoded(vec![statement]))?;
+        let (Found { rows },) = self.finish(Task::Execute { statements, may_write: false }).await?;
+        Ok(rows.into_iter().map(|row| Row::new(row.into_iter().map(decoded).collect())).collect())
+    }
+
+    async fn batch(&self, statements: Vec<Statement>) -> Result<(), Fault> {
+        self.finish::<Value>(Task::Restore { statements: encoded(statements) }).await.map(drop)
+    }
+
+    async fn notes(&self, restored: Option<Value>) -> Result<Value, Fault> {
+        self.finish(Task::Notes { restored }).await
+    }
+}

@@ -1,0 +1,141 @@
+//! Reading every part, to copy it or to move its envelopes to new keys.
+
+use edge_model::audit::AuditKind;
+use edge_model::{MemberId, WorkspaceId};
+use edge_upkeep::{Chore, Copied, Cursor, Keys, Resealed, Shared};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::Part;
+use crate::ApiError;
+use crate::access::Request;
+use crate::error::Result;
+use crate::input::Nothing;
+
+pub(super) const FORMAT: u32 = 1;
+pub(super) const PROOF: &str = "backup";
+
+/// The first line of a backup.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "BackupHead")]
+pub struct Head {
+    pub(super) format: u32,
+    /// The number of the database's last migration.
+    pub(super) schema: u32,
+    pub(super) workspace: WorkspaceId,
+    pub(super) owner: MemberId,
+    /// An empty envelope of each key, by which a restore knows that it has them.
+    pub(super) credential_keys: Vec<String>,
+    pub(super) payload_keys: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Inventory {
+    head: Head,
+    /// In the order in which they are restored. Read tables from the last, and then the objects.
+    parts: Vec<String>,
+    /// If it differs after the last part, the configuration changed meanwhile.
+    mark: i64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    part: String,
+    /// From the last answer about this part.
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PartCopy {
+    #[schemars(with = "Vec<serde_json::Value>")]
+    pieces: Box<RawValue>,
+    /// Null at the part's end.
+    cursor: Option<String>,
+    /// Of a `data/` part: if it is negative or differs from the last, the app wrote meanwhile.
+    mark: i64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PartResealed {
+    moved: u32,
+    /// Envelopes that no key opens.
+    unreadable: u32,
+    cursor: Option<String>,
+}
+
+impl Step {
+    fn parse(&self) -> Result<(Part, Option<Cursor>)> {
+        let cursor = self.cursor.as_deref().map(serde_json::from_str).transpose();
+        Ok((
+            Part::parse(&self.part)?,
+            cursor.map_err(|_| ApiError::invalid("`cursor` is not one that was given."))?,
+        ))
+    }
+}
+
+fn written(cursor: Option<Cursor>) -> Result<Option<String>> {
+    Ok(cursor.as_ref().map(serde_json::to_string).transpose()?)
+}
+
+pub async fn inventory(request: &Request<'_>, _: Nothing) -> Result<Inventory> {
+    let (control, caller) = (request.control, request.caller);
+    control.audit(request.event(AuditKind::Access)).await?;
+    let mark = control.store.revisions().await?;
+    let head = Head {
+        format: FORMAT,
+        schema: edge_store::SCHEMA_NUMBER,
+        workspace: caller.workspace.clone(),
+        owner: caller.member.clone(),
+        credential_keys: control.credential_keys.proofs(&*control.random, PROOF)?,
+        payload_keys: control.payload_keys.proofs(&*control.random, PROOF)?,
+    };
+    let tables = edge_store::tables().into_iter().filter(|it| it.name != "installation");
+    let parts =
+        tables.map(|it| format!("table/{}", it.name)).chain(control.object_parts(None).await?);
+    Ok(Inventory { head, parts: parts.collect(), mark })
+}
+
+pub async fn read(request: &Request<'_>, input: Step) -> Result<PartCopy> {
+    let control = request.control;
+    let Copied { pieces, cursor, mark } = match input.parse()? {
+        (Part::Table(table), cursor) => {
+            edge_upkeep::read(&Shared(control.store.database().await?), &[table], cursor).await?
+        }
+        (Part::Object { address, of_data }, cursor) => {
+            control.chore(&address, &Chore::ReadV1 { cursor, of_data }).await?
+        }
+    };
+    Ok(PartCopy { pieces: to_raw_value(&pieces)?, cursor: written(cursor)?, mark })
+}
+
+pub async fn reseal(request: &Request<'_>, input: Step) -> Result<PartResealed> {
+    let control = request.control;
+    let Resealed { moved, unreadable, cursor } = match input.parse()? {
+        (Part::Table(table), cursor) => {
+            let keys = Keys {
+                rings: [&control.credential_keys, &control.payload_keys],
+                random: &*control.random,
+            };
+            let done = edge_upkeep::reseal(
+                &Shared(control.store.database().await?),
+                vec![table],
+                &keys,
+                cursor,
+            )
+            .await?;
+            // Otherwise a change could write back an old envelope from a cached configuration.
+            if done.moved > 0 {
+                control.store.raise_revisions().await?;
+            }
+            done
+        }
+        (Part::Object { of_data: true, .. }, _) => Resealed::default(),
+        (Part::Object { address, .. }, cursor) => {
+            control.chore(&address, &Chore::ResealV1 { cursor }).await?
+        }
+    };
+    Ok(PartResealed { moved, unreadable, cursor: written(cursor)? })
+}

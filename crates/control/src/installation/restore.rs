@@ -1,0 +1,118 @@
+//! Filling an empty installation from a backup. Nobody else gets in until all of it is there.
+
+use edge_model::audit::AuditKind;
+use edge_store::Store;
+use edge_upkeep::{Chore, Piece, Shared};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Part;
+use super::backup::{FORMAT, Head, PROOF};
+use crate::access::Request;
+use crate::error::Result;
+use crate::operation::{DONE, Done};
+use crate::{ApiError, ErrorCode};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OfBackup {
+    head: Head,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WritePart {
+    part: String,
+    /// Whether these are its first pieces, before which an object is emptied.
+    first: bool,
+    #[schemars(with = "Vec<serde_json::Value>")]
+    pieces: Vec<Piece>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WakePart {
+    part: String,
+}
+
+pub async fn begin(request: &Request<'_>, OfBackup { head }: OfBackup) -> Result<Done> {
+    let control = request.control;
+    if head.format != FORMAT || head.schema > edge_store::SCHEMA_NUMBER {
+        return Err(ApiError::new(
+            ErrorCode::Unsupported,
+            "The backup is from a later release. Upgrade this installation first.",
+        ));
+    }
+    for (name, ring, proofs) in [
+        ("CREDENTIAL_KEYS", &control.credential_keys, &head.credential_keys),
+        ("PAYLOAD_KEYS", &control.payload_keys, &head.payload_keys),
+    ] {
+        if proofs.iter().any(|proof| ring.open_text(PROOF, proof).is_err()) {
+            return Err(ApiError::conflict(format!(
+                "The secret `{name}` lacks a key that it had when the backup was made. Add that key to it."
+            )));
+        }
+    }
+    // A new installation has its first workspace and that one's owner.
+    let is_used =
+        control.store.holdings(None).await?.len() > 2 || head.workspace == request.caller.workspace;
+    if is_used && !control.store.is_restoring().await? {
+        return Err(ApiError::conflict(
+            "This installation is in use, and a restore would replace it. Give it a new, empty database first.",
+        ));
+    }
+    control.store.begin_restore(request.caller).await?;
+    Ok(DONE)
+}
+
+async fn require_begun(request: &Request<'_>) -> Result<()> {
+    let is_begun = request.control.store.is_restoring().await?;
+    is_begun.then_some(()).ok_or_else(|| ApiError::conflict("No restore has begun."))
+}
+
+pub async fn write(
+    request: &Request<'_>,
+    WritePart { part, first, mut pieces }: WritePart,
+) -> Result<Done> {
+    let control = request.control;
+    require_begun(request).await?;
+    match Part::parse(&part)? {
+        Part::Table(own) => {
+            if !pieces
+                .iter()
+                .all(|it| matches!(it, Piece::Rows { table, .. } if *table == own.name))
+            {
+                return Err(ApiError::invalid("`pieces` are not rows of this table."));
+            }
+            pieces.iter_mut().for_each(Store::shut_out);
+            edge_upkeep::write(&Shared(control.store.database().await?), pieces).await?;
+        }
+        Part::Object { address, of_data } => {
+            if first && !of_data {
+                control.chore::<bool>(&address, &Chore::EraseV1 { waits: false }).await?;
+            }
+            control.chore::<()>(&address, &Chore::WriteV1 { pieces, of_data }).await?;
+        }
+    }
+    Ok(DONE)
+}
+
+pub async fn finish(request: &Request<'_>, OfBackup { head }: OfBackup) -> Result<Done> {
+    let control = request.control;
+    require_begun(request).await?;
+    control
+        .store
+        .finish_restore(request.caller, head.workspace.as_str(), head.owner.as_str())
+        .await?;
+    let mut event = request.event(AuditKind::Change);
+    (event.workspace, event.member) = (head.workspace, Some(head.owner));
+    control.audit(event).await.ok();
+    Ok(DONE)
+}
+
+pub async fn wake(request: &Request<'_>, WakePart { part }: WakePart) -> Result<Done> {
+    if let Part::Object { address, of_data: false } = Part::parse(&part)? {
+        request.control.chore::<()>(&address, &Chore::WakeV1).await?;
+    }
+    Ok(DONE)
+}

@@ -1,0 +1,119 @@
+//! The shared database on Postgres, behind a pooler that keeps no session state.
+//!
+//! Each query or batch has a connection of its own. A socket belongs to the request that opened it,
+//! an idle one would hold a place in the pool, and Hyperdrive makes opening one cheap.
+
+mod dialect;
+
+use std::pin::pin;
+use std::rc::Rc;
+
+use edge_model::Millis;
+use edge_ports::{Clock, Database, Fault, Outcome, Row, Statement, async_trait, sql, within};
+use futures::future::{Either, maybe_done, select};
+use futures::{FutureExt, TryStreamExt};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_postgres::{Client, Config, Error, NoTls};
+
+const TIMEOUT: Millis = 30_000;
+
+pub struct Postgres<Socket> {
+    config: Config,
+    connect: Box<dyn Fn() -> Result<Socket, String>>,
+    clock: Rc<dyn Clock>,
+}
+
+impl<Socket: AsyncRead + AsyncWrite + Unpin> Postgres<Socket> {
+    /// `url` gives the user, the password and the database. `connect` chooses the host.
+    pub fn new(
+        url: &str,
+        connect: impl Fn() -> Result<Socket, String> + 'static,
+        clock: Rc<dyn Clock>,
+    ) -> Result<Self, Fault> {
+        let config =
+            url.parse().map_err(|_| Fault::new("the database's connection string is malformed"))?;
+        Ok(Self { config, connect: Box::new(connect), clock })
+    }
+
+    async fn send(&self, statements: Vec<Statement>) -> Result<Vec<Outcome>, Fault> {
+        let work =
+            async {
+                let socket = (self.connect)().map_err(Fault::unavailable)?;
+                let (client, connection) =
+                    self.config.connect_raw(socket, NoTls).await.map_err(Fault::unavailable)?;
+                // It owns the client, whose end makes the connection say goodbye.
+                let exchange = async move { pipeline(&client, statements).await };
+                match select(pin!(exchange), pin!(connection)).await {
+                    Either::Left((outcomes, connection)) => connection.map(|_| outcomes).await,
+                    Either::Right((ended, _)) => Err(ended
+                        .map_or_else(fault, |()| Fault::unavailable("it closed the connection"))),
+                }
+            };
+        within(&*self.clock, TIMEOUT, work)
+            .await
+            .unwrap_or_else(|| Err(Fault::unavailable("it did not answer in time")))
+    }
+}
+
+#[async_trait(?Send)]
+impl<Socket: AsyncRead + AsyncWrite + Unpin> Database for Postgres<Socket> {
+    async fn query(&self, statement: Statement) -> Result<Vec<Row>, Fault> {
+        Ok(self.send(vec![statement]).await?.pop().unwrap_or_default().rows)
+    }
+
+    async fn batch(&self, statements: Vec<Statement>) -> Result<Vec<Outcome>, Fault> {
+        let opening = if statements.iter().all(|it| it.sql.starts_with("SELECT")) {
+            vec![sql!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")]
+        } else {
+            // Batches that write take turns, as on D1, and the store's guards rely on that. Readers
+            // do not wait. Hyperdrive has no advisory locks.
+            vec![
+                sql!("BEGIN ISOLATION LEVEL READ COMMITTED"),
+                sql!("LOCK TABLE migrations IN EXCLUSIVE MODE"),
+            ]
+        };
+        let (skipped, count) = (opening.len(), statements.len());
+        let outcomes = self.send([opening, statements, vec![sql!("COMMIT")]].concat()).await?;
+        Ok(outcomes.into_iter().skip(skipped).take(count).collect())
+    }
+}
+
+/// Sends all of them before it waits, so a batch is one round trip. After a failure, Postgres
+/// refuses the rest and takes the `COMMIT` for a rollback.
+async fn pipeline(client: &Client, statements: Vec<Statement>) -> Result<Vec<Outcome>, Fault> {
+    let mut sent =
+        Vec::from_iter(statements.into_iter().map(|it| Box::pin(maybe_done(run(client, it)))));
+    for answer in &mut sent {
+        answer.as_mut().now_or_never();
+    }
+    let mut outcomes = Vec::new();
+    for mut answer in sent {
+        answer.as_mut().await;
+        outcomes.extend(answer.as_mut().take_output());
+    }
+    outcomes.into_iter().collect()
+}
+
+async fn run(client: &Client, statement: Statement) -> Result<Outcome, Fault> {
+    let writes = !statement.sql.starts_with("SELECT");
+    let (text, params) = dialect::translate(statement);
+    let params = params.iter().map(|(value, kind)| (&**value, kind.clone()));
+    let mut found = pin!(client.query_typed_raw(&text, params).await.map_err(fault)?);
+    let mut rows = Vec::new();
+    while let Some(row) = found.try_next().await.map_err(fault)? {
+        rows.push(dialect::row(&row)?);
+    }
+    Ok(Outcome { rows, changes: found.rows_affected().filter(|_| writes).unwrap_or(0) })
+}
+
+/// An error's detail can quote a row, so it is left out.
+fn fault(error: Error) -> Fault {
+    let Some(refusal) = error.as_db_error() else { return Fault::unavailable(error) };
+    let (code, message) = (refusal.code().code(), refusal.message());
+    // Connection exception, transaction rollback, insufficient resources, operator intervention.
+    if ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class)) {
+        Fault::unavailable(message)
+    } else {
+        Fault(format!("Postgres error {code}: {message}"))
+    }
+}

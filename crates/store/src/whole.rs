@@ -1,0 +1,182 @@
+//! What is done to an installation or a workspace as a whole.
+
+use edge_model::{Caller, MemberId, Millis, WorkspaceId};
+use edge_ports::{Fault, Statement, sql};
+use edge_upkeep::{Cell, Piece};
+
+use crate::columns::{Columns, only_count};
+use crate::{Store, tables};
+
+/// The name of the only open workspace while a restore is under way. No person can give it.
+const RESTORING: &str = "\tRestoring";
+/// As a member's `removed_at`: shut out until the restore is whole.
+const NOT_YET: i64 = -1;
+
+/// A record that has an object: its table, its workspace and its id.
+pub struct Holding {
+    pub kind: String,
+    pub workspace: WorkspaceId,
+    pub id: String,
+}
+
+pub struct Discard {
+    pub part: String,
+    pub member: Option<MemberId>,
+    pub created_at: Millis,
+}
+
+pub(crate) fn discard(part: &str, member: Option<&MemberId>, now: Millis) -> Statement {
+    sql!(
+        "INSERT INTO discards (part, member_id, created_at) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+        part,
+        member.map(MemberId::as_str),
+        now
+    )
+}
+
+/// Its rows in every table, children first.
+fn workspace_deletion(id: &str) -> Vec<Statement> {
+    let owned =
+        tables().into_iter().rev().filter(|it| it.columns.iter().any(|it| it == "workspace_id"));
+    let deletions =
+        owned.map(|it| sql!(format!("DELETE FROM {} WHERE workspace_id = ?1", it.name), id));
+    deletions.chain([sql!("DELETE FROM workspaces WHERE id = ?1", id)]).collect()
+}
+
+impl Store {
+    /// Of one workspace, or of all.
+    pub async fn holdings(&self, workspace: Option<&WorkspaceId>) -> Result<Vec<Holding>, Fault> {
+        let queries = [
+            "'member' AS kind, workspace_id, id FROM members",
+            "'account' AS kind, workspace_id, id FROM accounts",
+            "CASE kind WHEN 'code' THEN 'code' ELSE 'app' END AS kind, workspace_id, id FROM apps",
+            "'leftover' AS kind, workspace_id, app_id FROM (SELECT * FROM leftovers WHERE version_id = '') l",
+            "'conversation' AS kind, workspace_id, id FROM conversations",
+            "'automation' AS kind, workspace_id, id FROM automations",
+            "'workspace' AS kind, workspace_id, id FROM (SELECT id, id AS workspace_id FROM workspaces) w",
+        ];
+        let workspace = workspace.map(WorkspaceId::as_str);
+        let queries = queries.map(|it| {
+            sql!(format!("SELECT {it} WHERE workspace_id = COALESCE(?1, workspace_id)"), workspace)
+        });
+        let rows = self.snapshot(queries).await?.into_iter().flatten();
+        rows.map(|mut row| {
+            Ok(Holding { kind: row.text()?, workspace: row.word()?, id: row.text()? })
+        })
+        .collect()
+    }
+
+    /// It changes with any workspace's configuration.
+    pub async fn revisions(&self) -> Result<i64, Fault> {
+        let query = sql!("SELECT CAST(COALESCE(SUM(revision + 1), 0) AS BIGINT) FROM workspaces");
+        only_count(self.database().await?.query(query).await?)
+    }
+
+    /// Has every isolate read its configuration again.
+    pub async fn raise_revisions(&self) -> Result<(), Fault> {
+        self.batch(vec![sql!("UPDATE workspaces SET revision = revision + 1")]).await.map(drop)
+    }
+
+    /// Fails if its configuration is no longer at `revision`, since `parts` may then not be all.
+    pub async fn delete_workspace(
+        &self,
+        id: &WorkspaceId,
+        revision: u64,
+        parts: &[String],
+        now: Millis,
+    ) -> Result<(), Fault> {
+        let mut batch = Vec::from_iter(parts.iter().map(|part| discard(part, None, now)));
+        // Like any commit, this row is a duplicate if another has come first.
+        batch.push(sql!(
+            "INSERT INTO commits (id, workspace_id, revision, member_id, credential_id, operation, created_at) \
+             VALUES (?1, ?1, ?2, '', '', '', 0)",
+            id.as_str(),
+            crate::columns::integer(revision + 1)
+        ));
+        batch.extend(workspace_deletion(id.as_str()));
+        self.batch(batch).await.map(drop)
+    }
+
+    pub async fn discards(&self) -> Result<Vec<Discard>, Fault> {
+        let query = sql!(
+            "SELECT part, member_id, created_at FROM discards ORDER BY created_at DESC LIMIT 400"
+        );
+        self.all(query, |mut row| {
+            Ok(Discard {
+                part: row.text()?,
+                member: row.optional_word()?,
+                created_at: row.integer()?,
+            })
+        })
+        .await
+    }
+
+    pub async fn forget_discard(
+        &self,
+        Discard { part, member, .. }: &Discard,
+    ) -> Result<(), Fault> {
+        let mut batch = vec![sql!("DELETE FROM discards WHERE part = ?1", part.as_str())];
+        for member in member.iter().map(MemberId::as_str) {
+            batch.push(sql!(
+                "DELETE FROM approvals WHERE run_id IN (SELECT id FROM runs WHERE member_id = ?1)",
+                member
+            ));
+            batch.push(sql!("DELETE FROM runs WHERE member_id = ?1", member));
+        }
+        self.batch(batch).await.map(drop)
+    }
+
+    pub async fn is_restoring(&self) -> Result<bool, Fault> {
+        let query = sql!(
+            "SELECT 1 FROM workspaces w JOIN installation i ON i.workspace_id = w.id WHERE w.name = ?1",
+            RESTORING
+        );
+        Ok(!self.database().await?.query(query).await?.is_empty())
+    }
+
+    /// Empties the database, apart from what lets the operator in.
+    pub async fn begin_restore(&self, operator: &Caller) -> Result<(), Fault> {
+        let (workspace, member) = (operator.workspace.as_str(), operator.member.as_str());
+        let emptying = |name: &str| match name {
+            "installation" => sql!("SELECT 1"),
+            "members" => sql!("DELETE FROM members WHERE id <> ?1", member),
+            "users" => sql!("DELETE FROM users WHERE id NOT IN (SELECT user_id FROM members)"),
+            "workspaces" => sql!("DELETE FROM workspaces WHERE id <> ?1", workspace),
+            _ => sql!(format!("DELETE FROM {name}")),
+        };
+        let mut batch = Vec::from_iter(tables().iter().rev().map(|it| emptying(&it.name)));
+        batch.push(sql!("UPDATE users SET email = NULL, name = ?1", RESTORING));
+        batch.push(sql!("UPDATE workspaces SET name = ?1", RESTORING));
+        self.batch(batch).await.map(drop)
+    }
+
+    /// Keeps restored members out, and so all of their credentials, until [`Self::finish_restore`].
+    pub fn shut_out(piece: &mut Piece) {
+        if let Piece::Rows { table, columns, rows, .. } = piece
+            && let Some(at) =
+                columns.iter().position(|it| it == "removed_at").filter(|_| table == "members")
+        {
+            let present =
+                rows.iter_mut().filter_map(|row| row.get_mut(at)).filter(|it| **it == Cell::Null);
+            present.for_each(|cell| *cell = Cell::Integer(NOT_YET));
+        }
+    }
+
+    /// Opens the installation, with this as its first workspace and owner.
+    pub async fn finish_restore(
+        &self,
+        operator: &Caller,
+        workspace: &str,
+        owner: &str,
+    ) -> Result<(), Fault> {
+        let mut batch = workspace_deletion(operator.workspace.as_str());
+        batch.extend([
+            sql!("DELETE FROM browser_sessions WHERE user_id IN (SELECT id FROM users WHERE name = ?1)", RESTORING),
+            sql!("DELETE FROM users WHERE name = ?1", RESTORING),
+            sql!("INSERT INTO installation (id, workspace_id, owner_id) VALUES (1, ?1, ?2)", workspace, owner),
+            sql!("UPDATE members SET removed_at = NULL WHERE removed_at = ?1", NOT_YET),
+            sql!("UPDATE workspaces SET revision = revision + 1"),
+        ]);
+        self.batch(batch).await.map(drop)
+    }
+}

@@ -1,0 +1,133 @@
+// What every command has: the installation, and the way to answer.
+
+import { mkdirSync, readFileSync, existsSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { createClient, type Connection } from "@executor-edge/client";
+import { program } from "commander";
+
+export const EXIT = { failed: 1, usage: 2, refused: 3, waiting: 4, unreachable: 5 };
+
+export class Failure extends Error {
+  readonly exitCode: number;
+
+  constructor(message: string, exitCode = EXIT.failed) {
+    super(message);
+    this.exitCode = exitCode;
+  }
+}
+
+interface Logins {
+  format: 1;
+  current?: string | undefined;
+  /** By origin, so that a key never goes to another installation. */
+  keys: Record<string, string>;
+}
+
+const LOGINS = join(
+  process.env.XDG_CONFIG_HOME || join(homedir(), ".config"),
+  "executor-edge/logins.json",
+);
+
+export const options = () => program.opts<{ url?: string; json?: boolean }>();
+
+export function readLogins(): Logins {
+  return existsSync(LOGINS)
+    ? (parseJson(readText(LOGINS), LOGINS) as Logins)
+    : { format: 1, keys: {} };
+}
+
+export function writeLogins(logins: Logins) {
+  mkdirSync(dirname(LOGINS), { recursive: true, mode: 0o700 });
+  writeFileSync(LOGINS, JSON.stringify(logins, null, 2), { mode: 0o600 });
+}
+
+export function originOf(address: string) {
+  const url = URL.parse(address.includes("://") ? address : `https://${address}`);
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new Failure(`${address} is not an http or https address.`, EXIT.usage);
+  return url.origin;
+}
+
+export function connection(): Connection {
+  const { current, keys } = readLogins();
+  const address = options().url ?? (process.env.EXECUTOR_URL || current);
+  if (!address)
+    throw new Failure(
+      "Run `executor-edge login URL`, or set EXECUTOR_URL and EXECUTOR_KEY.",
+      EXIT.refused,
+    );
+  const url = originOf(address);
+  return { url, key: process.env.EXECUTOR_KEY || keys[url] };
+}
+
+export const edge = () => createClient(connection());
+
+/** A file's text, or with `-` the standard input's. */
+export function readText(path: string) {
+  const bytes = readFileSync(path === "-" ? 0 : path);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Failure(`${path} is not UTF-8 text. Save it as that.`, EXIT.usage);
+  }
+}
+
+export function parseJson(text: string, what: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Failure(`${what} is not JSON: ${(error as Error).message}`, EXIT.usage);
+  }
+}
+
+/** An upstream's text must not reach a terminal as its commands. */
+const harmless = (text: string) =>
+  text.replace(
+    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+export const pretty = (value: unknown) => JSON.stringify(value ?? null, null, 2);
+
+/** The command's answer: `value` with `--json`, and otherwise `lines`. */
+export function answer(value: unknown, ...lines: string[]) {
+  const text = options().json ? pretty(value) : lines.join("\n");
+  if (text) console.log(harmless(text));
+}
+
+/** For the person, and no part of the answer. */
+export const note = (text: string) => console.error(harmless(text));
+
+export function columns(rows: unknown[][]) {
+  const cells = rows.map((row) => row.map((cell) => String(cell ?? "").replaceAll("\n", " ")));
+  const width = (at: number) => Math.max(...cells.map((row) => row[at]?.length ?? 0));
+  const widths = cells[0]?.map((_, at) => width(at)) ?? [];
+  return cells.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+/** Says how long work is going, if it takes more than a moment. */
+export async function withProgress<T>(
+  title: string,
+  work: (say: (state: string) => void) => Promise<T>,
+) {
+  const { stderr } = process;
+  const started = Date.now();
+  let state = "";
+  const show = () => {
+    const line = `${title}${state && `: ${state}`} (${Math.round((Date.now() - started) / 1000)} s)`;
+    stderr.write(stderr.isTTY ? `\r\x1b[K${line}` : `${line}\n`);
+  };
+  const timer = setInterval(show, stderr.isTTY ? 500 : 5000);
+  try {
+    return await work((now) => (state = now));
+  } finally {
+    clearInterval(timer);
+    if (stderr.isTTY) stderr.write("\r\x1b[K");
+  }
+}

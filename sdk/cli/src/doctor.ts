@@ -1,0 +1,73 @@
+import { all, ApiError } from "@executor-edge/client";
+import { answer, columns, connection, edge, EXIT } from "./context.ts";
+
+const CLOCK_TOLERANCE_MS = 60_000;
+
+/** Each gives what is wrong, and what to do about it. */
+const CHECKS: Record<string, () => Promise<string[]>> = {
+  async installation() {
+    await edge().signIn.methods();
+    return [];
+  },
+  async key() {
+    await edge().workspaces.get();
+    return [];
+  },
+  async clock() {
+    const theirs = Date.parse(
+      (await fetch(`${connection().url}/healthz`)).headers.get("date") ?? "",
+    );
+    return Math.abs(theirs - Date.now()) > CLOCK_TOLERANCE_MS
+      ? ["This computer's clock is more than a minute off."]
+      : [];
+  },
+  async programs() {
+    const run = await edge().execute("return 6 * 7", { readOnly: true });
+    return run.result === 42 ? [] : [`A trial program failed: ${run.error}`];
+  },
+  async apps() {
+    return (await all(edge().apps.list)).flatMap(
+      ({ slug, refreshError, pendingVersion, needsAccount, accounts }) => [
+        ...(refreshError ? [`${slug} could not be refreshed: ${refreshError}`] : []),
+        ...(pendingVersion ? [`${slug} has changes that wait for review.`] : []),
+        ...(needsAccount && accounts.length === 0 ? [`${slug} needs an account.`] : []),
+      ],
+    );
+  },
+  async accounts() {
+    const failing = (await all(edge().accounts.list)).filter(
+      ({ health }) => !["ok", "unknown"].includes(health.status),
+    );
+    return failing.map(
+      ({ id, name, health }) =>
+        `${name} is ${health.status}. See ${connection().url}/accounts/${id}`,
+    );
+  },
+  async automations() {
+    return (await all(edge().automations.list)).flatMap(({ name, reason }) =>
+      reason ? [`${name} is suspended: ${reason}`] : [],
+    );
+  },
+};
+
+export async function doctor() {
+  const findings: { check: string; problems: string[] }[] = [];
+  for (const [check, look] of Object.entries(CHECKS)) {
+    const problems = await look().catch((error: unknown) => {
+      if (error instanceof ApiError) return [error.message];
+      throw error;
+    });
+    findings.push({ check, problems });
+    if (problems.length > 0) process.exitCode = EXIT.failed;
+    // Without these two, the rest would only say the same.
+    if (problems.length > 0 && findings.length <= 2) break;
+  }
+  answer(
+    findings,
+    ...columns(
+      findings.flatMap(({ check, problems }) =>
+        (problems.length > 0 ? problems : ["ok"]).map((it) => [check, it]),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,118 @@
+#!/usr/bin/env node
+import { ApiError } from "@executor-edge/client";
+import { CommanderError, InvalidArgumentError, program, type Command } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import * as authoring from "./authoring.ts";
+import { backup, restore } from "./backup.ts";
+import { answer, EXIT, Failure, note } from "./context.ts";
+import { doctor } from "./doctor.ts";
+import { login, logout } from "./login.ts";
+import * as runs from "./runs.ts";
+import * as tools from "./tools.ts";
+
+function count(text: string) {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It is a whole number.");
+  return Number(text);
+}
+
+program
+  .name("executor-edge")
+  .version(manifest.version)
+  .option("--url <url>", "the installation, if it is not the last that you logged in to")
+  .option("--json", "answer in JSON")
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride()
+  .addHelpText(
+    "after",
+    "\nExit codes: 1 failed, 2 bad usage, 3 not allowed, 4 waits for approval, 5 unreachable.",
+  );
+
+const command = (usage: string, description: string, parent = program) =>
+  parent.command(usage).description(description);
+
+const running = (it: Command) =>
+  it
+    .option("--key <key>", "the same key never starts a second run")
+    .option("-y, --yes", "approve each call that does not need a person")
+    .option("--wait", "wait while approvals are decided elsewhere");
+
+command("login <url>", "sign in through the browser")
+  .option("--with-key", "read a key from the standard input instead")
+  .option("--no-open", "only print the link")
+  .action(login);
+command("logout", "forget the key").action(logout);
+command("add <slug> [source]", "add an API from a URL, a file or the catalog")
+  .option("--base-url <url>", "where its calls go")
+  .action(tools.add);
+command("apps", "list the apps").action(tools.apps);
+command("search <words...>", "find tools")
+  .option("--app <slug>", "only in this app")
+  .option("--limit <n>", "how many", count, 10)
+  .action(tools.search);
+command("describe <address>", "show a tool's types and policy").action(tools.describe);
+command("types [slugs...]", "make TypeScript types for the tools")
+  .option("-o, --out <file>", "write them here")
+  .action(tools.types);
+running(
+  command("call <address>", "call one tool").argument(
+    "[arguments]",
+    "JSON, or - for the standard input",
+    "{}",
+  ),
+).action(runs.call);
+running(command("run <file>", "run a program; - is the standard input"))
+  .option("--read-only", "refuse every write")
+  .action(runs.run);
+command("approvals", "list the calls that wait").action(runs.approvals);
+command("approve <id>", "approve a call").action(runs.decide("accept"));
+command("decline <id>", "decline a call").action(runs.decide("decline"));
+command("runs [id]", "list runs, or show one")
+  .option("--status <status>", "only with this status")
+  .option("--app <slug>", "only those that called this app")
+  .option("--limit <n>", "how many", count, 20)
+  .action(runs.runs);
+command("cancel <id>", "cancel a run").action(runs.cancel);
+
+const app = command("app", "write an app");
+const ofApp = (name: string, description: string) =>
+  command(name, description, app)
+    .argument("[directory]", "its files", ".")
+    .option("--slug <slug>", "by default, the directory's name");
+command("init <directory>", "start an app", app).action(authoring.init);
+ofApp("dev", "deploy each change to <slug>-dev, and show its logs").action(authoring.dev);
+ofApp("deploy", "deploy an app")
+  .option("--draft", "leave the active version in use")
+  .action(authoring.deploy);
+
+command("backup <file>", "save the whole installation; needs EXECUTOR_ADMIN_KEY as the key").action(
+  backup,
+);
+command("restore <file>", "fill an empty installation from a backup").action(restore);
+command("doctor", "look for what is wrong").action(doctor);
+command("mcp", "serve MCP on stdio, for a client without HTTP")
+  .option("--path <path>", "the endpoint, with its query", "/mcp")
+  .action(async (flags: { path: string }) => (await import("./bridge.ts")).bridge(flags));
+
+function exitCodeOf(error: Error) {
+  if (error instanceof Failure) return error.exitCode;
+  if (!(error instanceof ApiError)) return "syscall" in error ? EXIT.usage : EXIT.failed;
+  return (
+    {
+      0: EXIT.unreachable,
+      400: EXIT.usage,
+      401: EXIT.refused,
+      403: EXIT.refused,
+      503: EXIT.unreachable,
+    }[error.status] ?? EXIT.failed
+  );
+}
+
+try {
+  await program.parseAsync();
+} catch (thrown) {
+  const error = thrown as Error & { code?: string };
+  if (error instanceof CommanderError) process.exit(error.exitCode && EXIT.usage);
+  note(error.message);
+  answer({ error: { code: error.code ?? "failed", message: error.message } });
+  process.exit(exitCodeOf(error));
+}

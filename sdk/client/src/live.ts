@@ -1,0 +1,103 @@
+// Subscriptions. Each is an async iterable that reconnects by itself, and ends with its loop.
+
+import { ApiError, headersOf } from "./operations.ts";
+import type { Connection, Operations, RequestOptions } from "./operations.ts";
+
+/** What the feed says. After `connected`, read again whatever you show: some may have been missed. */
+export interface Notice {
+  type: "connected" | "changed" | "run.changed" | "approval.pending" | (string & {});
+  [field: string]: unknown;
+}
+
+const PING_MS = 30_000;
+const LONGEST_RETRY_MS = 15_000;
+
+/** Whether trying again may help. */
+const mayPass = (error: unknown) =>
+  error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
+
+function backOff(failures: number, signal: AbortSignal | undefined) {
+  return new Promise<void>((resolve) => {
+    const end = () => (clearTimeout(timer), signal?.removeEventListener("abort", end), resolve());
+    const timer = setTimeout(
+      end,
+      signal?.aborted ? 0 : Math.min(LONGEST_RETRY_MS, 250 * 2 ** failures),
+    );
+    signal?.addEventListener("abort", end);
+  });
+}
+
+async function* listen(
+  connection: Connection,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Notice> {
+  const url = new URL("/api/v1/feed", connection.url.replace(/^http/, "ws"));
+  const socket = new WebSocket(
+    url,
+    connection.key ? { headers: headersOf(connection) } : undefined,
+  );
+  const heard: Notice[] = [];
+  let [isOver, isAlive, wake] = [false, true, () => {}];
+  const end = () => ((isOver = true), wake());
+  const hear = (notice: Notice) => (heard.push(notice), wake());
+  socket.onclose = socket.onerror = end;
+  socket.onopen = () => hear({ type: "connected" });
+  socket.onmessage = ({ data }) => {
+    isAlive = true;
+    if (data !== "pong") hear(JSON.parse(data as string) as Notice);
+  };
+  const pings = setInterval(() => {
+    if (!isAlive || socket.readyState !== WebSocket.OPEN) return end();
+    isAlive = false;
+    socket.send("ping");
+  }, PING_MS);
+  signal?.addEventListener("abort", end);
+  try {
+    while (!isOver || heard.length > 0) {
+      if (heard.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      yield* heard.splice(0);
+    }
+  } finally {
+    signal?.removeEventListener("abort", end);
+    clearInterval(pings);
+    socket.close();
+  }
+}
+
+export async function* notices(
+  connection: Connection,
+  api: Operations,
+  { signal }: RequestOptions = {},
+) {
+  for (let failures = 0; !signal?.aborted; failures++) {
+    for await (const notice of listen(connection, signal)) {
+      failures = 0;
+      yield notice;
+    }
+    // A WebSocket does not say why it was refused. This needs the same rights, and does.
+    await api.model
+      .get()
+      .catch((error: unknown) => mayPass(error) || Promise.reject(error as Error));
+    await backOff(failures, signal);
+  }
+}
+
+export async function* liveQuery<T>(
+  api: Operations,
+  slug: string,
+  read: () => Promise<T>,
+  { signal }: RequestOptions = {},
+) {
+  let cursor: string | undefined;
+  for (let failures = 0; !signal?.aborted;) {
+    try {
+      // The cursor comes before the read, so that no commit can fall between the two.
+      const { cursor: latest } = await api.data.wait({ slug, cursor }, { signal });
+      if (latest !== cursor) yield await read();
+      [cursor, failures] = [latest, 0];
+    } catch (error) {
+      if (!signal?.aborted && !mayPass(error)) throw error;
+      await backOff(failures++, signal);
+    }
+  }
+}

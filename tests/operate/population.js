@@ -1,0 +1,125 @@
+// An installation with something of every stored format, and the proof that it still has it all.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { automate, converse, ended, replies } from "../agents/support.js";
+import { addAuthored, appFiles, SQL_TOOLS, tool } from "../support/authored.js";
+import { describeApi, json, startEdge, until } from "../support/index.js";
+import { setModel } from "../support/model.js";
+import { NOTES_PATHS } from "../support/notes.js";
+import { addMember, signIn } from "../support/people.js";
+import { scratchDirectory } from "../support/cli.js";
+
+const TOKEN = "token-of-the-notes";
+const MIGRATIONS = [
+  "CREATE TABLE child (id INTEGER PRIMARY KEY AUTOINCREMENT, parent REFERENCES parent (id), a)",
+  "CREATE TABLE parent (id INTEGER PRIMARY KEY); CREATE VIRTUAL TABLE words USING fts5(text)",
+];
+
+/** Gives what `verify` needs. `bulk` is the size of a result and of an app's row, in bytes. */
+export async function populate(edge, upstream, bulk = 100) {
+  const { api } = edge;
+  upstream.on("GET /notes", json("é".repeat(bulk / 2)));
+  await edge.addApp(describeApi(upstream.url, NOTES_PATHS), {
+    slug: "notes",
+    auth: { type: "bearer" },
+    fields: { token: TOKEN },
+  });
+  await api.post("/policies", { pattern: "notes.notes.delete", action: "block" });
+  const { token } = await edge.agentKey();
+  const agent = await edge.connect({ token });
+  const finished = await agent.execute("return 'finished'", { key: "once" });
+  const paused = await agent.execute(`const { data } = await tools.notes.notes.list();
+    await tools.notes.notes.create({ body: { title: "after" } });
+    return data.length`);
+
+  const hook = `webhooks: { in: { tool: "take", signature: { type: "standard" } } },`;
+  const take = tool("write", `ctx.log("logged")`, "input: delivery(), approval: never(),");
+  const app = await addAuthored(edge, appFiles({ ...SQL_TOOLS, take }, MIGRATIONS, hook), {
+    slug: "own",
+  });
+  await app.change(`INSERT INTO parent VALUES (1); INSERT INTO words VALUES ('kept words');
+    INSERT INTO child (parent, a) VALUES (1, 9007199254740993), (1, 0.5), (1, zeroblob(${Math.min(bulk, 1e6)})), (1, zeroblob(${Math.min(bulk, 1e6)}))`);
+  await app.call("take", { id: "", body: "", headers: {} });
+
+  await setModel(edge, () => ({ text: "Hello" }));
+  const talk = await converse(edge, "Hi");
+  await talk.ended();
+  const job = await automate(edge, {
+    code: "return (await tools.notes.notes.get({ id: '1' })).ok",
+    tools: ["notes.notes.get"],
+    schedule: { cron: "0 0 1 1 *", timezone: "UTC" },
+  });
+  await api.put("/webhook", { url: `${upstream.url}/hook`, events: ["account.dead"] });
+  await until(async () => (await api.get("/runs")).total >= 4);
+  return {
+    token,
+    finished: finished.executionId,
+    paused: paused.executionId,
+    length: bulk / 2,
+    conversation: talk.path,
+    automation: job.path,
+    email: (await addMember(edge)).session.user.email,
+    artifact: (await api.post("/artifacts", { title: "Page", jsx: "<p>kept</p>" })).id,
+    secret: (await api.post("/apps/own/webhooks/in/secret", {})).secret,
+  };
+}
+
+/** It finishes the paused run, so it works once. */
+export async function verify(edge, upstream, facts) {
+  const { api } = edge;
+  const before = upstream.requests.length;
+  const agent = await edge.connect({ token: facts.token });
+  expect(await agent.execute("return 'finished'", { key: "once" })).toMatchObject({
+    executionId: facts.finished,
+    result: "finished",
+  });
+  expect((await api.get("/approvals")).items).toMatchObject([
+    { args: { body: { title: "after" } } },
+  ]);
+  expect(await agent.resume(facts.paused, "accept")).toMatchObject({ result: facts.length });
+  expect(upstream.requests.slice(before)).toMatchObject([
+    { method: "POST", headers: { authorization: `Bearer ${TOKEN}` } },
+  ]);
+  expect((await agent.run("return await tools.notes.notes.delete({ id: '1' })")).error.code).toBe(
+    "tool_blocked",
+  );
+
+  const sql = async (name, sql) =>
+    agent.run(`return await tools.own.${name}(${JSON.stringify({ sql })})`);
+  expect(
+    (await sql("query", "SELECT group_concat(iif(id < 3, quote(a), typeof(a))) AS a FROM child"))
+      .data,
+  ).toEqual([{ a: "9007199254740993,0.5,blob,blob" }]);
+  expect((await sql("query", "SELECT text FROM words('kept')")).data).toEqual([
+    { text: "kept words" },
+  ]);
+  expect((await sql("change", "INSERT INTO child (parent) VALUES (1) RETURNING id")).data).toEqual([
+    { id: 5 },
+  ]);
+  expect((await sql("change", "INSERT INTO child (parent) VALUES (2)")).ok).toBe(false);
+  expect(JSON.stringify(await api.get("/apps/own/logs"))).toContain("logged");
+  expect((await api.post("/apps/own/webhooks/in/secret", {})).secret).toBe(facts.secret);
+  expect((await api.post("/apps/notes/refresh")).changed).toEqual([]);
+
+  const conversation = await api.get(facts.conversation);
+  expect([conversation.title, replies(conversation.entries)]).toEqual(["Hi", ["Hello"]]);
+  expect((await api.get(facts.automation)).nextAt).toEqual(expect.any(Number));
+  expect((await ended(edge, (await api.post(`${facts.automation}/run`)).executionId)).status).toBe(
+    "completed",
+  );
+  expect((await api.get(`/artifacts/${facts.artifact}`)).jsx).toBe("<p>kept</p>");
+  expect((await api.get("/webhook")).webhook.events).toEqual(["account.dead"]);
+  expect((await (await signIn(edge, facts.email)).get("/workspace")).role).toBe("member");
+  expect((await api.get("/audit?kind=change")).total).toBeGreaterThan(5);
+}
+
+export const keysOf = (edge) => readFileSync(join(edge.state, "keys.env"), "utf8");
+
+/** A new installation with these keys, and nothing else. */
+export function startWithKeys(keys, env) {
+  const state = scratchDirectory();
+  writeFileSync(join(state, "keys.env"), keys);
+  return startEdge({ env, state });
+}

@@ -1,0 +1,131 @@
+// What an operator sees of a running installation, and the limits that only production enforces.
+
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { startPostgres } from "../../scripts/lib/postgres.js";
+import { githubDescription } from "../../scripts/lib/github.js";
+import { json, startEdge, startUpstream, until } from "../support/index.js";
+import { addNotes } from "../support/notes.js";
+
+const logged = (edge) =>
+  edge
+    .output()
+    .split("\n")
+    .filter((it) => it.startsWith("{"))
+    .map((it) => JSON.parse(it));
+
+test("the log ties a request to its run, a collector gets its trace, and usage names nobody", async () => {
+  const collector = await startUpstream();
+  const env = {
+    LOG_LEVEL: "info",
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    OTEL_EXPORTER_OTLP_HEADERS: "authorization=Basic%20abc",
+    USAGE_EVENTS_URL: `${collector.url}/usage`,
+  };
+  const edge = await startEdge({ env });
+  const { slug, create } = await addNotes(edge, { allow: true });
+  const { headers, body } = await edge.api.request("POST", "/runs", {
+    code: `return await ${create("private words")}`,
+  });
+  const [requestId, runId] = [headers.get("x-request-id"), body.executionId];
+  const [usage] = await collector.waitFor("POST /usage");
+  await expect
+    .poll(() => logged(edge))
+    .toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ event: "request", requestId, path: "/api/v1/runs", status: 200 }),
+        expect.objectContaining({ event: "request.run", requestId, runId }),
+        expect.objectContaining({ event: "run", runId, status: "completed", writes: 1 }),
+      ]),
+    );
+
+  const traces = collector.received("POST /v1/traces");
+  const [call, run] = traces.flatMap((it) => it.json.resourceSpans[0].scopeSpans[0].spans);
+  expect(call).toMatchObject({
+    name: `${slug}.notes.create`,
+    traceId: run.traceId,
+    parentSpanId: run.spanId,
+  });
+  expect([run.traceId, traces[0].headers.authorization]).toEqual([
+    expect.stringMatching(/^[\da-f]{32}$/),
+    "Basic abc",
+  ]);
+  expect(usage.json.events).toEqual([
+    {
+      event: "run.ended",
+      status: "completed",
+      code: null,
+      calls: 1,
+      writes: 1,
+      milliseconds: expect.any(Number),
+    },
+  ]);
+  expect(edge.output() + traces.map((it) => it.text)).not.toContain("private words");
+});
+
+test("two installations migrate one Postgres at once, and say so while it is down", async () => {
+  const postgres = await startPostgres();
+  onTestFinished(postgres.remove);
+  const env = { POSTGRES_URL: postgres.url };
+  const [edge, twin] = await Promise.all([startEdge({ env }), startEdge({ env })]);
+  const all = await Promise.all([edge, twin, edge, twin].map((it) => it.api.get("/workspace")));
+  expect(new Set(all.map(({ id }) => id)).size).toBe(1);
+  const { create, titles } = await addNotes(edge);
+  const { executionId, approvals } = await edge.api.post("/runs", {
+    code: `await ${create("kept")}`,
+  });
+
+  await postgres.stop();
+  const { status, headers, body } = await edge.api.request("GET", "/apps");
+  expect([status, headers.get("retry-after"), body.error.message]).toEqual([
+    503,
+    "1",
+    expect.stringContaining("database cannot be reached"),
+  ]);
+  await until(() =>
+    logged(edge).some(({ requestId, cause }) => requestId === headers.get("x-request-id") && cause),
+  );
+  await postgres.start();
+  await edge.api.post(`/approvals/${approvals[0].id}`, { decision: "accept" });
+  expect([(await edge.api.post(`/runs/${executionId}/resume`)).status, titles()]).toEqual([
+    "completed",
+    ["kept"],
+  ]);
+});
+
+test("no stored row passes 2 MB, and no more than six calls wait at once", async () => {
+  const edge = await startEdge({ env: { UPSTREAM_CONNECTIONS: "6", POSTGRES_URL: "" } });
+  await edge.addApp(githubDescription());
+  const { app, upstream, create } = await addNotes(edge);
+  let [waiting, most] = [0, 0];
+  upstream.on("GET /notes", json("é".repeat(3e6))).on("GET /notes/*", async () => {
+    most = Math.max(most, ++waiting);
+    await sleep(20);
+    return (waiting--, json({}));
+  });
+  const { status } = await edge.api.post("/runs", {
+    code: `await Promise.all(Array.from({ length: 30 }, () => ${app}.notes.get({ id: "1" })));
+      await ${app}.notes.list(); await ${create("a")}`,
+  });
+  expect([status, most]).toEqual(["waiting_for_interaction", 6]);
+
+  await edge.kill();
+  const sizes = globSync(join(edge.state, "{d1,do}/*/*.sqlite")).flatMap((file) => {
+    const database = new DatabaseSync(file);
+    onTestFinished(() => database.close());
+    return database
+      .prepare("SELECT name FROM sqlite_master WHERE type = 'table'")
+      .all()
+      .map(({ name }) => {
+        const size = database
+          .prepare(`PRAGMA table_info("${name}")`)
+          .all()
+          .map((it) => `coalesce(octet_length("${it.name}"), 0)`);
+        return database.prepare(`SELECT max(${size.join("+")}) AS most FROM "${name}"`).get().most;
+      });
+  });
+  expect(Math.max(...sizes)).toSatisfy((largest) => largest > 1e6 && largest < 2e6);
+});
