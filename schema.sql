@@ -363,7 +363,8 @@ CREATE TABLE account_health (
   status TEXT NOT NULL,
   message TEXT,
   since BIGINT NOT NULL,
-  last_used_at BIGINT
+  last_used_at BIGINT,
+  origin TEXT NOT NULL
 );
 CREATE INDEX account_health_by_workspace ON account_health (workspace_id);
 

@@ -40,6 +40,10 @@ export class Installation {
     return `http://127.0.0.1:${this.port}`;
   }
 
+  get pid() {
+    return this.#server?.pid;
+  }
+
   get api() {
     return this.as(this.adminKey);
   }

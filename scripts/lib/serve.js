@@ -75,6 +75,8 @@ await main(async () => {
     ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])),
   });
 
+  // workerd would send traces of its own there.
+  delete process.env.OTEL_EXPORTER_OTLP_ENDPOINT;
   const { POSTGRES_URL } = process.env;
   const database = POSTGRES_URL
     ? { hyperdrives: { HYPERDRIVE: POSTGRES_URL }, d1Databases: undefined }

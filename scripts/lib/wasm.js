@@ -86,7 +86,7 @@ async function guests() {
       args: ["--package", "edge-import-guest", "--release", "--target", WASM],
       artifact: releaseWasm("edge_import_guest"),
       output: join(partsDir, "import.wasm"),
-      env: IMPORT_GUEST_ENV,
+      env: { ...IMPORT_GUEST_ENV, CARGO_PROFILE_RELEASE_LTO: "fat" },
     }),
     condition: await cargoPart("the condition guest", {
       args: ["--package", "edge-condition-guest", "--release", "--target", WASM],

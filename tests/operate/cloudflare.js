@@ -117,7 +117,9 @@ export async function startCloudflare() {
     "GET /accounts/*/workers/subdomain": ok({ subdomain: "example" }),
     [`PUT ${script}`]: receive,
     [`PUT ${script}/schedules`]: ok({}),
-    [`GET ${script}/subdomain`]: ok({ enabled: true, previews_enabled: true }),
+    "GET /accounts/*/workers/workers/*": ok({
+      subdomain: { enabled: true, previews_enabled: true },
+    }),
     [`POST ${script}/subdomain`]: ok({ enabled: true, previews_enabled: true }),
     [`POST ${script}/assets-upload-session`]: ok({ jwt: JWT, buckets: [] }),
     "GET /accounts/*/d1/database": () => ok(cloudflare.databases),

@@ -96,21 +96,29 @@ test("two installations migrate one Postgres at once, and say so while it is dow
   ]);
 });
 
-test("no stored row passes 2 MB, and no more than six calls wait at once", async () => {
-  const edge = await startEdge({ env: { UPSTREAM_CONNECTIONS: "6", POSTGRES_URL: "" } });
+test("calls that queue behind production's six connections do not run out of time there", async () => {
+  const edge = await startEdge({ env: { UPSTREAM_CONNECTIONS: "6", UPSTREAM_TIMEOUT_MS: "2000" } });
+  const { app, upstream } = await addNotes(edge);
+  const lanes = Array.from({ length: 6 }, () => Promise.resolve());
+  let arrived = 0;
+  upstream.on("GET /notes", () => {
+    const lane = arrived++ % lanes.length;
+    return (lanes[lane] = lanes[lane].then(() => sleep(300, json({}))));
+  });
+  const code = `const replies = await Promise.all(Array.from({ length: 60 }, () => ${app}.notes.list()));
+  return replies.filter(({ ok }) => ok).length`;
+  expect(await edge.run(code)).toBe(60);
+});
+
+test("no stored row passes production's 2 MB", async () => {
+  const edge = await startEdge({ env: { POSTGRES_URL: "" } });
   await edge.addApp(githubDescription());
   const { app, upstream, create } = await addNotes(edge);
-  let [waiting, most] = [0, 0];
-  upstream.on("GET /notes", json("é".repeat(3e6))).on("GET /notes/*", async () => {
-    most = Math.max(most, ++waiting);
-    await sleep(20);
-    return (waiting--, json({}));
-  });
+  upstream.on("GET /notes", json("é".repeat(3e6)));
   const { status } = await edge.api.post("/runs", {
-    code: `await Promise.all(Array.from({ length: 30 }, () => ${app}.notes.get({ id: "1" })));
-      await ${app}.notes.list(); await ${create("a")}`,
+    code: `await ${app}.notes.list(); await ${create("a")}`,
   });
-  expect([status, most]).toEqual(["waiting_for_interaction", 6]);
+  expect(status).toBe("waiting_for_interaction");
 
   await edge.kill();
   const sizes = globSync(join(edge.state, "{d1,do}/*/*.sqlite")).flatMap((file) => {

@@ -189,3 +189,19 @@ describe("limits", () => {
     expect(last).toEqual({ n: 19999, text: '😀"' });
   });
 });
+
+test("a run finds nothing of the one before it, however that ended", async () => {
+  const agent = await edge.connect();
+  const spoil = "globalThis.left = 1; Array.prototype.map = null; new Uint8Array(2e6).fill(7);";
+  const endings = [
+    "",
+    "throw 1",
+    "new ArrayBuffer(1e9)",
+    "JSON.stringify(Array(1e5).fill().reduce((a) => [a], []))",
+  ];
+  for (const ending of endings) {
+    await agent.execute(spoil + ending);
+    const look = "return [typeof left, [1].map(String), new Uint8Array(2e6).includes(7)]";
+    expect(await agent.run(look)).toEqual(["undefined", ["1"], false]);
+  }
+});

@@ -1,17 +1,20 @@
-//! Adds three exported globals, all zero until the host sets them.
+//! Adds four exported globals, which the host sets.
 //!
 //! `fuel` (i64) falls wherever work can repeat: at each loop header, on entering a function that
 //! calls another, and in proportion to each bulk memory operation. Below zero, the guest traps.
 //!
 //! A `memory.grow` past `page_allowance` (i32) notes the wanted total in `pages_refused` (i32) and
 //! traps. It does not merely fail, since what a guest computes must not depend on its allowance.
+//!
+//! `pages` (i32) is the size that the guest is told its memory has. A memory cannot shrink, so this
+//! is how a host takes a used instance back to an earlier state.
 
 use std::mem;
 
 use walrus::ir::{BinaryOp, Call, Instr, InstrSeqId, UnaryOp, Value};
 use walrus::{
     ConstExpr, FunctionBuilder, FunctionId, GlobalId, InstrSeqBuilder, LocalFunction, LocalId,
-    Module, ValType,
+    MemoryId, Module, ValType,
 };
 
 /// One unit pays for 2^6 bytes of a bulk operation, which take about as long as a turn of a loop.
@@ -23,14 +26,19 @@ const ALL_PAGES: i32 = 1 << 16;
 
 struct Meter {
     fuel: GlobalId,
+    pages: GlobalId,
     grow: FunctionId,
     length: LocalId,
 }
 
 pub fn meter(module: &mut Module) -> Result<(), String> {
+    let memory = module.get_memory_id().map_err(|error| error.to_string())?;
+    let initial = Value::I32(module.memories.get(memory).initial as i32);
+    let pages = export_global(module, "pages", ValType::I32, initial);
     let meter = Meter {
+        pages,
         fuel: export_global(module, "fuel", ValType::I64, Value::I64(0)),
-        grow: add_checked_grow(module)?,
+        grow: add_checked_grow(module, memory, pages),
         length: module.locals.add(ValType::I32),
     };
     for (id, function) in module.funcs.iter_local_mut() {
@@ -47,8 +55,7 @@ fn export_global(module: &mut Module, name: &str, kind: ValType, zero: Value) ->
     global
 }
 
-fn add_checked_grow(module: &mut Module) -> Result<FunctionId, String> {
-    let memory = module.get_memory_id().map_err(|error| error.to_string())?;
+fn add_checked_grow(module: &mut Module, memory: MemoryId, size: GlobalId) -> FunctionId {
     let allowance = export_global(module, "page_allowance", ValType::I32, Value::I32(0));
     let refused = export_global(module, "pages_refused", ValType::I32, Value::I32(0));
     let (pages, wanted) = (module.locals.add(ValType::I32), module.locals.add(ValType::I32));
@@ -56,8 +63,8 @@ fn add_checked_grow(module: &mut Module) -> Result<FunctionId, String> {
     let mut body = grow.func_body();
 
     // The total saturates, so that a huge request cannot wrap round to a small one.
-    body.local_get(pages).memory_size(memory).binop(BinaryOp::I32Add).i32_const(ALL_PAGES);
-    body.local_get(pages).i32_const(ALL_PAGES).memory_size(memory).binop(BinaryOp::I32Sub);
+    body.local_get(pages).global_get(size).binop(BinaryOp::I32Add).i32_const(ALL_PAGES);
+    body.local_get(pages).i32_const(ALL_PAGES).global_get(size).binop(BinaryOp::I32Sub);
     body.binop(BinaryOp::I32LtU).select(None).local_tee(wanted);
 
     body.global_get(allowance).binop(BinaryOp::I32GtU).if_else(
@@ -67,8 +74,22 @@ fn add_checked_grow(module: &mut Module) -> Result<FunctionId, String> {
         },
         |_| {},
     );
-    body.local_get(pages).memory_grow(memory);
-    Ok(grow.finish(vec![pages], &mut module.funcs))
+    body.local_get(wanted).memory_size(memory).binop(BinaryOp::I32GtU).if_else(
+        None,
+        |short| {
+            short.local_get(wanted).memory_size(memory).binop(BinaryOp::I32Sub).memory_grow(memory);
+            short.i32_const(-1).binop(BinaryOp::I32Eq).if_else(
+                None,
+                |failed| {
+                    failed.i32_const(-1).return_();
+                },
+                |_| {},
+            );
+        },
+        |_| {},
+    );
+    body.global_get(size).local_get(wanted).global_set(size);
+    grow.finish(vec![pages], &mut module.funcs)
 }
 
 impl Meter {
@@ -85,6 +106,7 @@ impl Meter {
             }
             for (instruction, _) in original {
                 match instruction {
+                    Instr::MemorySize(_) => block.global_get(self.pages),
                     Instr::MemoryGrow(_) => block.instr(Call { func: self.grow }),
                     Instr::MemoryCopy(_) | Instr::MemoryFill(_) | Instr::MemoryInit(_) => {
                         self.charge_bulk(&mut block);

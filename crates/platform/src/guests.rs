@@ -7,8 +7,9 @@ use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::js::{self, fault};
+use crate::spares;
 
-const PAGE: usize = 64 * 1024;
+pub(crate) const PAGE: usize = 64 * 1024;
 
 #[wasm_bindgen]
 extern "C" {
@@ -26,9 +27,10 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn attempt(this: &Modules, function: &Function, argument: u32) -> JsValue;
 
-    type Exports;
+    #[derive(Clone)]
+    pub(crate) type Exports;
     #[wasm_bindgen(method, getter)]
-    fn memory(this: &Exports) -> Memory;
+    pub(crate) fn memory(this: &Exports) -> Memory;
     #[wasm_bindgen(method, getter)]
     fn guest_input(this: &Exports) -> Function;
     #[wasm_bindgen(method, getter)]
@@ -41,23 +43,51 @@ extern "C" {
     fn page_allowance(this: &Exports) -> Global;
     #[wasm_bindgen(method, getter)]
     fn pages_refused(this: &Exports) -> Global;
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn pages(this: &Exports) -> Global;
 }
 
 pub struct WasmGuests;
 
 impl Guests for WasmGuests {
     fn start(&self, kind: GuestKind) -> Result<Box<dyn Guest>, Fault> {
-        let module = MODULES.with(|modules| match kind {
-            GuestKind::Sandbox => modules.sandbox(),
-            GuestKind::Import => modules.import(),
-            GuestKind::Condition => modules.condition(),
-        });
-        let instance = Instance::new(&module, &Object::new()).map_err(fault)?;
-        Ok(Box::new(WasmGuest(instance.exports().unchecked_into())))
+        let exports = match kind {
+            GuestKind::Sandbox => spares::take(new_sandbox, warm_sandbox)?,
+            GuestKind::Import => instantiate(Modules::import)?,
+            GuestKind::Condition => instantiate(Modules::condition)?,
+        };
+        Ok(Box::new(WasmGuest(exports, matches!(kind, GuestKind::Sandbox))))
     }
 }
 
-struct WasmGuest(Exports);
+fn instantiate(module: fn(&Modules) -> Module) -> Result<Exports, Fault> {
+    Ok(Instance::new(&MODULES.with(module), &Object::new())
+        .map_err(fault)?
+        .exports()
+        .unchecked_into())
+}
+
+fn new_sandbox() -> Result<Exports, Fault> {
+    instantiate(Modules::sandbox)
+}
+
+/// An empty message has a sandbox build its engine.
+fn warm_sandbox(exports: &Exports) -> Result<(), Fault> {
+    let allowance = Allowance { fuel: i64::MAX, memory: spares::LARGEST };
+    let warmed = WasmGuest(exports.clone(), false).exchange(&[], allowance);
+    warmed.map(drop).map_err(|trap| Fault(format!("the sandbox did not start: {trap:?}")))
+}
+
+/// With whether its instance can be used again. A trap leaves its stack pointer astray.
+struct WasmGuest(Exports, bool);
+
+impl Drop for WasmGuest {
+    fn drop(&mut self) {
+        if self.1 {
+            spares::give(self.0.clone());
+        }
+    }
+}
 
 impl WasmGuest {
     fn call(&self, function: &Function, argument: u32) -> Result<u32, Trap> {
@@ -100,6 +130,7 @@ impl Guest for WasmGuest {
     fn exchange(&mut self, message: &[&[u8]], allowance: Allowance) -> Result<Vec<u8>, Trap> {
         self.0.fuel().set_value(&allowance.fuel.into());
         self.0.page_allowance().set_value(&((allowance.memory / PAGE) as u32).into());
+        let is_reusable = std::mem::take(&mut self.1);
         let length = message.iter().map(|part| part.len() as u32).sum();
         let mut at = self.call(&self.0.guest_input(), length)?;
         for part in message {
@@ -107,7 +138,12 @@ impl Guest for WasmGuest {
             at += part.len() as u32;
         }
         let length = self.call(&self.0.guest_step(), 0)?;
-        Ok(self.range(self.call(&self.0.guest_output(), 0)?, length)?.to_vec())
+        let output = self.range(self.call(&self.0.guest_output(), 0)?, length)?.to_vec();
+        self.1 = is_reusable;
+        if self.memory() > spares::LARGEST {
+            spares::release();
+        }
+        Ok(output)
     }
 
     fn fuel_left(&self) -> i64 {

@@ -12,6 +12,7 @@ pub mod log;
 pub mod object;
 mod object_database;
 mod signatures;
+mod spares;
 mod stream;
 mod system;
 

@@ -21,9 +21,15 @@ use crate::{builtins, failure, globals, heap, json, native};
 
 thread_local! {
     static ENGINE: RefCell<Option<Engine>> = const { RefCell::new(None) };
+    /// Made ahead of any program, so that the host can start every run from a copy of it.
+    static READY: RefCell<Option<Context>> = const { RefCell::new(None) };
 }
 
 pub fn step(message: Vec<u8>) -> Result<Vec<u8>, WireError> {
+    if message.is_empty() {
+        READY.set(new_context().ok());
+        return Ok(message);
+    }
     match Event::decode(&message)? {
         Event::Prepare { source } => return prepare(source).encode(),
         Event::Transpile { source, dialect } => {
@@ -82,7 +88,9 @@ impl Engine {
             .map_err(|error| End::Threw(format!("The stored program is unreadable: {error}")))?;
         let prepared = Rc::new(prepared);
         run::with(|run| run.begin(Rc::clone(&prepared), seed, now));
-        let mut context = new_context()
+        let mut context = READY
+            .take()
+            .map_or_else(new_context, Ok)
             .map_err(|error| End::Threw(format!("The engine could not start: {error}")))?;
 
         let source = Source::from_bytes(prepared.script()).with_path(Path::new(failure::PROGRAM));

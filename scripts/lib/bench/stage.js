@@ -1,39 +1,61 @@
-// What the benchmarks run on: an installation, a mock of GitHub on loopback, and MCP clients.
+// What the benchmarks run on: a mock of GitHub on loopback, MCP clients, and our installation.
 
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { githubDescription } from "../github.js";
 import { Installation } from "../installation.js";
 
-/** @typedef {(code: string) => Promise<any>} Run Runs a program, and gives its result. */
+/**
+ * @typedef {(code: string) => Promise<any>} Run Runs a program, and gives its result.
+ * @typedef {object} Side A product under test.
+ * @property {() => Promise<Run>} connect
+ * @property {(slug: string) => Promise<void>} importGithub With an account.
+ * @property {string} github What the addresses of the app `github` start with.
+ */
+
+export const TOKEN = "token-for-the-mock";
 
 export class Stage {
-  edge = new Installation();
   /** What the mock answers, by path. Any other path gets an issue numbered by its last segment. */
-  documents = /** @type {Map<string, Buffer>} */ (new Map());
+  documents = new Map([["/github.json", Buffer.from(githubDescription())]]);
   mockUrl = "";
-  #mock = createServer({ keepAliveTimeout: 600_000 }, ({ url = "" }, response) => {
+  #mock = createServer({ keepAliveTimeout: 600_000 }, ({ url = "", headers }, response) => {
+    const isAllowed = url.endsWith(".json") || headers.authorization === `Bearer ${TOKEN}`;
     const body =
       this.documents.get(url) ?? JSON.stringify({ number: Number(url.split("/").at(-1)) });
-    response.writeHead(200, { "content-type": "application/json" }).end(body);
+    response.writeHead(isAllowed ? 200 : 401, { "content-type": "application/json" }).end(body);
   });
-  /** @type {Client[]} */
-  #clients = [];
+  /** @type {(() => unknown)[]} */
+  #endings = [];
   #slugs = 0;
 
   async start() {
     await once(this.#mock.listen(0, "127.0.0.1"), "listening");
     const { port } = /** @type {import("node:net").AddressInfo} */ (this.#mock.address());
     this.mockUrl = `http://127.0.0.1:${port}`;
-    await this.edge.start();
+    this.atEnd(() => this.#mock.close().closeAllConnections());
+  }
+
+  /** @param {() => unknown} ending */
+  atEnd(ending) {
+    this.#endings.unshift(ending);
+  }
+
+  async stop() {
+    for (const ending of this.#endings) await ending();
+  }
+
+  slug() {
+    return `app${++this.#slugs}`;
   }
 
   /**
    * The body of an `apps.create` that imports one of `documents` from its URL.
    * @param {string} path
    */
-  app(path, slug = `app${++this.#slugs}`) {
+  app(path, slug = this.slug()) {
     return {
       slug,
       source: { url: this.mockUrl + path },
@@ -43,29 +65,63 @@ export class Stage {
   }
 
   /**
-   * Connects a new agent, with a key of its own.
+   * A new agent, which accepts whatever it is asked.
+   * @param {string} origin
+   * @param {string} [token]
    * @returns {Promise<Run>}
    */
-  async connect() {
-    const name = `bench ${this.#clients.length}`;
-    const { token } = await this.edge.api.post("/keys", { name, role: "agent" });
-    const client = new Client({ name, version: "1" });
-    this.#clients.push(client);
-    const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  async agent(origin, token) {
+    const client = new Client({ name: "bench", version: "1" });
+    this.atEnd(() => client.close());
+    const requestInit = token ? { headers: { authorization: `Bearer ${token}` } } : {};
     await client.connect(
-      new StreamableHTTPClientTransport(new URL("/mcp", this.edge.url), { requestInit }),
+      new StreamableHTTPClientTransport(new URL("/mcp", origin), { requestInit }),
     );
+    /** @type {(name: string, args: Record<string, unknown>) => Promise<any>} */
+    const call = async (name, args) =>
+      (await client.callTool({ name, arguments: args }, undefined, { timeout: 300_000 }))
+        .structuredContent;
     return async (code) => {
-      const answer = await client.callTool({ name: "execute", arguments: { code } });
-      const state = /** @type {{ status: string, result: unknown }} */ (answer.structuredContent);
+      let state = await call("execute", { code });
+      while (state.status === "waiting_for_interaction" || state.status === "running") {
+        state = await call("resume", {
+          executionId: state.executionId,
+          action: state.status === "running" ? undefined : "accept",
+        });
+      }
       if (state.status !== "completed") throw new Error(`The run gave ${JSON.stringify(state)}`);
       return state.result;
     };
   }
 
-  async stop() {
-    await Promise.all(this.#clients.map((client) => client.close()));
-    await this.edge.stop();
-    this.#mock.close().closeAllConnections();
+  /**
+   * Ours, with GitHub's whole catalog and a credential to open and to mask.
+   * @template {{ url: string, api: import("../api.js").Api, start(): Promise<void>, stop(): Promise<void> }} Edge
+   * @param {Edge} edge
+   * @returns {Promise<Side & { edge: Edge }>}
+   */
+  async ours(edge) {
+    this.atEnd(() => edge.stop());
+    await edge.start();
+    const side = {
+      edge,
+      github: "github",
+      connect: async () =>
+        this.agent(
+          edge.url,
+          (await edge.api.post("/keys", { name: "bench", role: "agent" })).token,
+        ),
+      importGithub: async (/** @type {string} */ slug) => {
+        await edge.api.post("/apps", this.app("/github.json", slug));
+        await edge.api.post("/accounts", { app: slug, name: "acme", fields: { token: TOKEN } });
+      },
+    };
+    await side.importGithub("github");
+    await edge.api.post("/policies", { pattern: "github.issues.update", action: "allow" });
+    return side;
+  }
+
+  served() {
+    return this.ours(new Installation());
   }
 }

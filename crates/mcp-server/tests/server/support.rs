@@ -95,7 +95,13 @@ impl Sessions for Installation {
             started_at: 0,
             ended_at: None,
         };
-        Ok(RunDetail { summary, read_only: false, writes: Vec::new(), calls: Vec::new() })
+        Ok(RunDetail {
+            summary,
+            read_only: false,
+            writes: Vec::new(),
+            calls: Vec::new(),
+            usage: None,
+        })
     }
 
     async fn result(&self, _: &Caller, _: &str) -> Result<Box<RawValue>, SessionError> {
@@ -120,7 +126,11 @@ impl Clock for Installation {
         self.now.get()
     }
 
-    fn sleep(&self, _: Millis) -> LocalBoxFuture<'static, ()> {
+    fn sleep(&self, duration: Millis) -> LocalBoxFuture<'static, ()> {
+        // The wait for a probe's echo.
+        if duration < 10 {
+            return async {}.boxed_local();
+        }
         let (timer, fired) = oneshot::channel();
         self.timers.borrow_mut().push(timer);
         fired.map(drop).boxed_local()
@@ -211,7 +221,8 @@ impl Flight {
     }
 
     pub fn result(&self) -> Value {
-        let mut json = self.json();
+        let streams = self.header("content-type").as_deref() == Some("text/event-stream");
+        let mut json = if streams { self.events().pop().unwrap() } else { self.json() };
         assert!(json.get("result").is_some(), "{json}");
         json["result"].take()
     }

@@ -76,7 +76,7 @@ fn skills_lists_the_documents_and_reads_each_in_both_forms() {
     let mut world = World::at("/mcp");
     let index = world.call("skills", json!({})).result();
     let listed = index["structuredContent"]["skills"].as_array().unwrap();
-    assert_eq!(listed.len(), 3);
+    assert_eq!(listed.len(), 4);
     let entry = world.call("skills", json!({"name": "executor"})).result();
     for skill in listed {
         let name = skill["name"].as_str().unwrap();

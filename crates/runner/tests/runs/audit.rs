@@ -60,6 +60,7 @@ fn events_wait_in_the_outbox_through_an_outage_and_a_crash() {
 fn the_calls_of_a_long_run_are_recorded_before_it_ends() {
     let bench = Bench::new();
     bench.execute("write sleep:900000 read");
+    bench.pass(MINUTE);
     assert_eq!(log(&bench), ["tools.call write Done"]);
     let bench = bench.crash();
     bench.pass(20 * MINUTE);

@@ -31,7 +31,7 @@ fn postgres(url: &str) -> Rc<dyn Database> {
         Ok(tokio::net::TcpStream::from_std(socket).unwrap())
     };
     let url = format!("{url}?options=-csearch_path%3D{schema}");
-    let database = Postgres::new(&url, connect, Rc::new(World::default())).unwrap();
+    let database = Postgres::new(&url, connect, World::starting_at(0).clock()).unwrap();
     block_on(database.query(sql!(format!("CREATE SCHEMA {schema}")))).unwrap();
     Rc::new(database)
 }

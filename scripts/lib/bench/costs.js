@@ -1,0 +1,129 @@
+// What is ours alone to measure: starting, trips that are network trips in production, and memory.
+
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { largeDescription } from "../../../tests/support/large-description.js";
+import { getIssue, ONE_CALL, ONE_WRITE, program, range, SEARCH } from "./cases.js";
+import { Probed } from "./probed.js";
+import { heading, median, medians, row } from "./report.js";
+import { TOKEN } from "./stage.js";
+
+/** @typedef {import("./stage.js").Stage} Stage */
+
+/** Long enough for a run's record to have reached the database. */
+const SETTLE_MS = 2500;
+
+/** @param {Stage} stage */
+export async function starts(stage) {
+  const side = await stage.served();
+  const { edge } = side;
+  const index = `import { defineApp, defineProvider, defineTool } from "@executor-edge/apps";
+    export default defineApp({
+      account: defineProvider({ hosts: ["${stage.mockUrl}"], methods: { bearer: { type: "bearer" } } }).one(),
+      tools: { get: defineTool({ description: "", effect: "read",
+        run: async (_, { account }) => (await account.fetch("/issues/7")).json() }) } });`;
+  await edge.api.post("/apps", { slug: "own", source: { files: { "index.ts": index } } });
+  await edge.api.post("/accounts", { app: "own", name: "acme", fields: { token: TOKEN } });
+  const warm = {
+    "One call": ONE_CALL,
+    "One write": ONE_WRITE,
+    "One call of an authored app": program(() => "return (await tools.own.get()).data.number", 7),
+  };
+  const times = await medians(
+    await Promise.all(Object.values(warm).map((prepare) => prepare(side))),
+    100,
+  );
+  heading("Work", "ms");
+  Object.keys(warm).forEach((name, at) => row(name, times[at]));
+
+  const steps = {
+    "Cold: scripts/serve is ready": () => edge.start(),
+    "Cold: the first request": () => edge.api.get("/workspace"),
+    "Cold: the first program, with one call": async () =>
+      assert.equal(
+        (await edge.api.post("/runs", { code: `${getIssue(side)} return get(7)` })).result,
+        7,
+      ),
+  };
+  const cold = Object.values(steps).map(() => /** @type {number[]} */ ([]));
+  while (cold[0].length < 5) {
+    await edge.kill();
+    for (const [at, step] of Object.values(steps).entries()) {
+      const started = performance.now();
+      await step();
+      cold[at].push(performance.now() - started);
+    }
+  }
+  Object.keys(steps).forEach((name, at) => row(name, median(cold[at])));
+}
+
+/** @param {Stage} stage */
+export async function trips(stage) {
+  const side = await stage.ours(new Probed());
+  heading(
+    "Request",
+    "Queries before the answer",
+    "Hops before",
+    "Queries afterwards",
+    "Hops afterwards",
+  );
+  const twenty = program(
+    (it) => `${getIssue(it)} for (let n = 0; n < 20; n++) await get(n); return 1`,
+    1,
+  );
+  for (const [name, prepare] of Object.entries({
+    "Empty program": program(() => "return 1", 1),
+    Search: SEARCH,
+    "One call": ONE_CALL,
+    "20 calls": twenty,
+    "One write": ONE_WRITE,
+  })) {
+    const work = await prepare(side);
+    await work().then(() => sleep(SETTLE_MS));
+    await side.edge.figures().then(work);
+    const [before, after] = [
+      await side.edge.figures(),
+      await sleep(SETTLE_MS).then(() => side.edge.figures()),
+    ];
+    row(name, ...[before.queries, before.hops, after.queries, after.hops].map(String));
+  }
+}
+
+/** @param {Stage} stage */
+export async function memory(stage) {
+  stage.documents.set("/large.json", Buffer.from(largeDescription()));
+  const side = await stage.ours(new Probed());
+  const { edge } = side;
+  const [small, agents] = [
+    await ONE_CALL(side),
+    await Promise.all(range(20).map(() => side.connect())),
+  ];
+  const hungry = (/** @type {number} */ n) => `${getIssue(side)} const all = [];
+    for (let n = 0; n < 4; n++) { all.push(new Uint8Array(1e7).fill(1, 0, 1)); await get(${n}); } return all.length`;
+  heading("Work", "Seconds", "Peak wasm memory, MB", "Longest small run meanwhile, ms");
+  for (const [name, work] of Object.entries({
+    "One call": small,
+    "Import GitHub": () => side.importGithub(stage.slug()),
+    "Import 35 MB, 16,000 operations": async () =>
+      assert.equal((await edge.api.post("/apps", stage.app("/large.json"))).toolCount, 16_000),
+    "20 programs of 40 MB at once": async () =>
+      assert.deepEqual(
+        await Promise.all(agents.map((run, n) => run(hungry(n)))),
+        agents.map(() => 4),
+      ),
+  })) {
+    await small().then(() => edge.figures());
+    const [started, ended] = [performance.now(), work().then(() => true)];
+    let longest = 0;
+    while (!(await Promise.race([ended, sleep(50, false)]))) {
+      const asked = performance.now();
+      await small();
+      longest = Math.max(longest, performance.now() - asked);
+    }
+    const [seconds, { worker, guests }] = [
+      (performance.now() - started) / 1000,
+      await edge.figures(),
+    ];
+    row(name, seconds, (worker + guests) / 1e6, longest);
+  }
+}

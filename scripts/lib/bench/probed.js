@@ -1,0 +1,101 @@
+// An installation whose isolate is watched from outside: its trips, and its wasm memory.
+
+import { join } from "node:path";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { apiClient } from "../api.js";
+import { loadRelease } from "../release.js";
+import { LOCAL_RUNTIME, newKeyrings, newToken } from "../secrets.js";
+
+/** A guest's memory counts from its first use to its last. The first instance is the Worker's. */
+const WATCH = `
+  import { env } from "cloudflare:workers";
+  let own, lives = [], clock = 0, queries = 0, hops = 0;
+  const lifeOf = new WeakMap();
+  WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
+    construct(Instance, args) {
+      const instance = new Instance(...args), { memory, guest_step } = instance.exports;
+      if (own) lifeOf.set(guest_step, { memory, uses: [] });
+      own ??= memory;
+      return instance;
+    },
+  });
+  export function watchGuests() {
+    const guests = globalThis.executorEdgeGuests, { attempt } = guests;
+    guests.attempt = (guestFunction, argument) => {
+      const result = attempt(guestFunction, argument), life = lifeOf.get(guestFunction);
+      if (life?.uses.push([clock++, life.memory.buffer.byteLength]) === 1) lives.push(life.uses);
+      return result;
+    };
+  }
+  function count(object, name, add) {
+    const prototype = Object.getPrototypeOf(object), original = prototype[name];
+    prototype[name] = function (...args) { add(); return original.apply(this, args); };
+  }
+  count(env.DB, "batch", () => queries++);
+  count(env.DB.prepare("SELECT 1"), "raw", () => queries++);
+  count(env.SESSION, "getByName", () => hops++);
+  export function figures() {
+    const changes = lives.flatMap((uses) => [...uses, [uses.at(-1)[0] + 0.5, 0]].map(([at, size], n) => [at, size - (uses[n - 1]?.[1] ?? 0)]));
+    let now = 0, guests = 0;
+    for (const [, change] of changes.sort((a, b) => a[0] - b[0])) guests = Math.max(guests, (now += change));
+    const all = { worker: own.buffer.byteLength, guests, queries, hops };
+    lives.splice(0).forEach((uses) => uses.splice(0));
+    queries = hops = 0;
+    return all;
+  }`;
+const PROBE = `
+  import { figures, watchGuests } from "./watch.js";
+  export * from "./entry.js";
+  export { default } from "./entry.js";
+  watchGuests();
+  export const Probe = { fetch: () => Response.json(figures()) };`;
+
+export class Probed {
+  url = "";
+  #adminKey = newToken();
+  #probeUrl = "";
+  /** @type {Miniflare | undefined} */
+  #miniflare;
+
+  get api() {
+    return apiClient(this.url, this.#adminKey);
+  }
+
+  async start() {
+    const release = loadRelease({
+      ...LOCAL_RUNTIME,
+      ...newKeyrings(),
+      EXECUTOR_ADMIN_KEY: this.#adminKey,
+      ALLOW_PRIVATE_NETWORKS: "true",
+    });
+    const added = Object.entries({ "probe.js": PROBE, "watch.js": WATCH }).map(
+      ([name, contents]) => ({
+        type: /** @type {const} */ ("ESModule"),
+        path: join(release.modulesRoot, name),
+        contents,
+      }),
+    );
+    const worker = {
+      ...release,
+      modules: [...added, ...release.modules],
+      unsafeDirectSockets: [{}, { entrypoint: "Probe" }],
+    };
+    this.#miniflare = new Miniflare(
+      convertV4MiniflareOptions({ cf: false, telemetry: { enabled: false }, workers: [worker] }),
+    );
+    this.url = (await this.#miniflare.unsafeGetDirectURL(release.name)).origin;
+    this.#probeUrl = (await this.#miniflare.unsafeGetDirectURL(release.name, "Probe")).href;
+  }
+
+  /**
+   * Since the last call. A wasm memory never shrinks, so the Worker's size is also its peak.
+   * @returns {Promise<{ worker: number, guests: number, queries: number, hops: number }>}
+   */
+  async figures() {
+    return /** @type {any} */ (await (await fetch(this.#probeUrl)).json());
+  }
+
+  async stop() {
+    await this.#miniflare?.dispose();
+  }
+}
