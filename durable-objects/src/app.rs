@@ -78,6 +78,10 @@ impl Upkept for App {
         Ok(())
     }
 
+    fn restored(&self) -> Result<(), Fault> {
+        self.host()?.restored()
+    }
+
     async fn of_data(&self, chore: Chore) -> Result<Box<RawValue>, Fault> {
         upkeep::copy(self.host()?.live_data()?, chore).await
     }

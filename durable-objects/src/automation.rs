@@ -47,6 +47,10 @@ impl Upkept for Automation {
         self.scheduler.forget();
         Ok(())
     }
+
+    fn restored(&self) -> Result<(), Fault> {
+        self.scheduler()?.restored()
+    }
 }
 
 impl Automation {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use edge_agent::Listeners;
 use edge_platform::conversation;
-use edge_ports::Fault;
+use edge_ports::{Fault, async_trait};
 use serde_json::Value;
 use worker::{
     DurableObject, Env, Method, Request, Response, State, WebSocket, WebSocketIncomingMessage,
@@ -77,6 +77,7 @@ impl DurableObject for Conversation {
     }
 }
 
+#[async_trait(?Send)]
 impl Upkept for Conversation {
     fn place(&self) -> (&State, &Env) {
         (&self.state, &self.env)
@@ -85,6 +86,16 @@ impl Upkept for Conversation {
     fn forget(&self) -> Result<(), Fault> {
         self.own.forget();
         Ok(())
+    }
+
+    async fn settle(&self) -> Result<bool, Fault> {
+        self.own()?.erase().await.map(|()| true)
+    }
+
+    /// A turn that was under way in a backup may have made its calls since.
+    fn restored(&self) -> Result<(), Fault> {
+        self.own.forget();
+        self.own()?.stop()
     }
 }
 

@@ -63,7 +63,7 @@ impl Upkept for Session {
         Ok(!edge_runner::has_unrecorded_calls(&ObjectDatabase::new(&self.state))?)
     }
 
-    fn restored(&self) -> Result<(), Fault> {
+    fn written(&self) -> Result<(), Fault> {
         self.runs.forget();
         edge_runner::abandon_restored_runs(&ObjectDatabase::new(&self.state))
     }

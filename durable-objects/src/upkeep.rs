@@ -46,6 +46,11 @@ pub trait Upkept {
     }
 
     /// After some of a backup has been written to it.
+    fn written(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// After all of it has, and before its alarm rings.
     fn restored(&self) -> Result<(), Fault> {
         Ok(())
     }
@@ -80,7 +85,7 @@ async fn work(object: &dyn Upkept, chore: Chore) -> Result<Box<RawValue>, Fault>
         }
         Chore::ReadV1 { .. } => copy(sql, chore).await?,
         Chore::WriteV1 { .. } => {
-            copy(sql, chore).await.and_then(|it| object.restored().map(|()| it))?
+            copy(sql, chore).await.and_then(|it| object.written().map(|()| it))?
         }
         Chore::ResealV1 { cursor } => {
             let keys = Keys {
@@ -100,7 +105,10 @@ async fn work(object: &dyn Upkept, chore: Chore) -> Result<Box<RawValue>, Fault>
             state.storage().delete_all().await.map_err(Fault::new)?;
             to_raw_value(&true)?
         }
-        Chore::WakeV1 => to_raw_value(&database.set_alarm(control.clock.now())?)?,
+        Chore::WakeV1 => {
+            object.restored()?;
+            to_raw_value(&database.set_alarm(control.clock.now())?)?
+        }
     })
 }
 

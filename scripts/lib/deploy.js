@@ -29,12 +29,13 @@ async function prepare() {
 /** Those that the Worker lacks. One that it has is never replaced. */
 async function missingSecrets() {
   const [present, kept] = [await secretNames(), parseEnv(readIfPresent(SECRETS) ?? "")];
-  const fresh = Object.entries({ ...newKeyrings(), EXECUTOR_ADMIN_KEY: newToken() }).filter(
-    ([name]) => !present.includes(name),
-  );
-  const lost = fresh.find(
-    ([name]) => name.endsWith("_KEYS") && present.some((it) => it.endsWith("_KEYS")) && !kept[name],
-  );
+  const isNew = !present.some((it) => it.endsWith("_KEYS"));
+  // An admin key that is gone was deleted on purpose.
+  const fresh = Object.entries({
+    ...newKeyrings(),
+    ...(isNew && { EXECUTOR_ADMIN_KEY: newToken() }),
+  }).filter(([name]) => !present.includes(name));
+  const lost = fresh.find(([name]) => !isNew && !kept[name]);
   if (lost) {
     throw new Failure(
       `The Worker has lost its secret ${lost[0]}, and a new one would open nothing that it has stored. Put the old one in ${SECRETS}, and run this again.`,

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import {
   existsSync,
@@ -8,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { Failure } from "./commands.js";
 import { root } from "./paths.js";
 
 const NOT_SOURCE = new Set(["target", "node_modules", "build", ".git", ".wrangler"]);
@@ -27,9 +29,15 @@ export function sourceFiles(directory) {
     });
 }
 
-/** @param {string} path */
+/**
+ * Its text, less any byte order mark.
+ * @param {string} path
+ */
 export function readIfPresent(path) {
-  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+  if (!existsSync(path)) return undefined;
+  const bytes = readFileSync(path);
+  if (!isUtf8(bytes)) throw new Failure(`${path} is not UTF-8 text. Save it as that.`);
+  return new TextDecoder().decode(bytes);
 }
 
 /**

@@ -89,11 +89,19 @@ export async function startPostgres() {
 }
 
 /**
+ * Runs a statement, and gives a line for each row.
+ * @param {string} url
+ * @param {string} sql
+ */
+export const psql = (url, sql) =>
+  execFileSync(join(findBinaries() ?? "", "psql"), [url, "-qAtc", sql], { encoding: "utf8" });
+
+/**
  * Makes an empty database on the server of `url`, and gives its address.
  * @param {string} url
  */
 export function newDatabase(url) {
   const name = `edge_${randomUUID().replaceAll("-", "")}`;
-  execFileSync(join(findBinaries() ?? "", "psql"), [url, "-qc", `CREATE DATABASE ${name}`]);
+  psql(url, `CREATE DATABASE ${name}`);
   return new URL(`/${name}`, url).href;
 }

@@ -53,7 +53,7 @@ async function resealAll(api) {
  * @param {number} installation.settleMs how long older isolates may go on after a change
  */
 export async function rotateKeys({ api, file, setSecrets, settleMs }) {
-  const vars = parseEnv(readIfPresent(file) ?? "");
+  const { ROTATING, ...vars } = parseEnv(readIfPresent(file) ?? "");
   const { head } = await api.get("/storage");
   const rings = RINGS.map(([name, field]) => {
     const keys = (vars[name] ?? "").split(",").map((it) => it.trim());
@@ -64,9 +64,10 @@ export async function rotateKeys({ api, file, setSecrets, settleMs }) {
         `${name} in ${file} is not the Worker's. Rotating from it would lose data.`,
       );
     }
-    // Several keys are a rotation that was interrupted, and the first is its new one.
+
     const fresh = `k${Date.now().toString(36)}:${randomBytes(32).toString("base64")}`;
-    return { name, keys: keys.length > 1 ? keys : [fresh, ...keys] };
+    // The first key of a rotation that was interrupted is its new one.
+    return { name, keys: ROTATING ? keys : [fresh, ...keys] };
   });
   /** @param {(keys: string[]) => string[]} choose */
   const secrets = (choose) =>
@@ -78,7 +79,7 @@ export async function rotateKeys({ api, file, setSecrets, settleMs }) {
       .join("");
 
   const both = secrets((keys) => keys);
-  writeAtomically(file, dotenv({ ...vars, ...both }), 0o600);
+  writeAtomically(file, dotenv({ ...vars, ...both, ROTATING: "true" }), 0o600);
   for (const [news, next] of Object.entries({
     "Every isolate learns to open the new keys.": secrets((keys) => keys.toReversed()),
     "New records are sealed with them.": both,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { importMemory } from "../../scripts/lib/bench/memory.js";
+import { Probed } from "../../scripts/lib/bench/probed.js";
 import { startUpstream, useEdge } from "../support/index.js";
 import { asYaml, largeDescription } from "../support/large-description.js";
 
@@ -11,6 +11,19 @@ const text = largeDescription();
 /** Serves `body` at the URL that it resolves to. */
 async function publish(body, headers = { "content-length": Buffer.byteLength(body) }) {
   return `${(await startUpstream({ headers, body })).url}/description`;
+}
+
+/** The peak wasm memory of a new isolate that imports one app. */
+async function importMemory(app) {
+  const probed = new Probed();
+  await probed.start();
+  try {
+    await probed.api.post("/apps", app);
+    const { worker, guests } = await probed.figures();
+    return { worker, guest: guests };
+  } finally {
+    await probed.stop();
+  }
 }
 
 test("35 MB and 16,000 operations import while other requests are served", async () => {

@@ -15,8 +15,9 @@ const DEGRADED = {
   // A body on a GET.
   "asana-app-components": 3,
   "readme-3.1-parameters-style": 1,
+  // XML bodies, which are not built from their schemas, and three of the next kind.
+  "aws-sqs": 25,
   // A list of objects in a query.
-  "aws-sqs": 3,
   box: 1,
   jira: 2,
   // A variable that only the path mentions.

@@ -1,11 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { startPostgres } from "../../scripts/lib/postgres.js";
 import { cli, scratchDirectory } from "../support/cli.js";
 import { faults, startEdge, startUpstream, untilStatus } from "../support/index.js";
+import { automate } from "../agents/support.js";
 import { addNotes } from "../support/notes.js";
+import { signInByLink } from "../support/people.js";
 import { keysOf, populate, startWithKeys, verify } from "./population.js";
 
 async function backUp(edge) {
@@ -96,4 +99,24 @@ test("half a restore lets nobody in and can be begun again, and a run that was u
   await untilStatus(other, executionId, "error");
   expect((await other.api.post(`/runs/${executionId}/reveal`)).error).toContain("backup");
   expect([upstream.requests.length, (await other.as(token).get("/apps")).total]).toEqual([1, 1]);
+});
+
+test("a schedule waits out a wrong database, and a restore does not repeat a time that has passed", async () => {
+  const [edge, postgres] = [await startEdge({ env: { POSTGRES_URL: "" } }), await startPostgres()];
+  onTestFinished(postgres.remove);
+  const due = new Date(1000 * Math.ceil(Date.now() / 1000) + 8000);
+  const cron = `${due.getUTCSeconds()} ${due.getUTCMinutes()} ${due.getUTCHours()} * * *`;
+  const job = await automate(edge, { code: "return 1", schedule: { cron, timezone: "UTC" } });
+  const file = await backUp(edge);
+  edge.env.POSTGRES_URL = postgres.url;
+  await edge.restart();
+  await sleep(Math.max(0, due - Date.now()) + 1500);
+  edge.env.POSTGRES_URL = "";
+  await edge.restart();
+  expect((await edge.api.get(job.path)).nextAt).toBeGreaterThanOrEqual(+due);
+
+  const other = await startWithKeys(keysOf(edge));
+  await signInByLink(other);
+  expect(await cli(other, "restore", file)).toMatchObject({ code: 0 });
+  expect((await other.api.get(job.path)).nextAt).toBe(+due + 86_400_000);
 });

@@ -92,7 +92,12 @@ export async function startCloudflare() {
     for (const { type, name, text } of metadata.bindings)
       if (type === "secret_text") cloudflare.secrets[name] = text;
     await serve();
-    return ok({ id: "executor-edge", deployment_id: "0".repeat(32), startup_time_ms: 1 });
+    return ok({
+      id: "executor-edge",
+      deployment_id: "0".repeat(32),
+      startup_time_ms: 1,
+      resources: { script: {} },
+    });
   }
 
   const ifDeployed = (result) => () => (upload ? ok(result()) : missing(10007));
@@ -116,6 +121,9 @@ export async function startCloudflare() {
       ok(upload ? [{ id: "executor-edge", migration_tag: "v1" }] : []),
     "GET /accounts/*/workers/subdomain": ok({ subdomain: "example" }),
     [`PUT ${script}`]: receive,
+    [`POST ${script}/versions`]: receive,
+    [`POST ${script}/deployments`]: ok({ id: "one" }),
+    [`PATCH ${script}/script-settings`]: ok({}),
     [`PUT ${script}/schedules`]: ok({}),
     "GET /accounts/*/workers/workers/*": ok({
       subdomain: { enabled: true, previews_enabled: true },

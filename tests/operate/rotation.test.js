@@ -32,7 +32,14 @@ test(
 
     ensureVars(file, newKeyrings());
     await expect(rotate()).rejects.toThrow("is not the Worker's");
-    writeFileSync(file, keysOf(edge));
+    // As an editor on Windows saves it, and with a key that an earlier rotation retired.
+    const retired = `$&,k0:${Buffer.alloc(32).toString("base64")}`;
+    writeFileSync(
+      file,
+      `\ufeff${keysOf(edge)
+        .replace(/k1:[^"\n]+/g, retired)
+        .replaceAll("\n", "\r\n")}`,
+    );
     await expect(rotate()).rejects.toThrow("Interrupted");
     await rotate();
 

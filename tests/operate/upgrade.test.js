@@ -44,6 +44,8 @@ test.runIf(process.env.NEW_FIXTURE)("a fixture is made", async () => {
   ]);
 });
 
+test("the first release has its fixture", () => expect(readdirSync(FIXTURES)).toContain("0.1.0"));
+
 describe.each(readdirSync(FIXTURES))("release %s", (release) => {
   const file = (name) => join(FIXTURES, release, name);
   const facts = JSON.parse(readFileSync(file("facts.json"), "utf8"));

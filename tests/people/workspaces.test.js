@@ -162,7 +162,8 @@ test("removing a member ends their keys, grants, sessions, approvals and account
   expect(await pendingApprovals(edge, slug)).toEqual([]);
   const decision = { decision: "accept" };
   const late = await edge.api.request("POST", `/approvals/${paused.approvals[0].id}`, decision);
-  expect([late.status, titles()]).toEqual([409, []]);
+  // Their runs have been erased with them.
+  expect([late.status, titles()]).toEqual([404, []]);
   const { items } = await edge.api.get("/audit?action=members.remove");
   expect(items[0].detail.changes.map(({ type }) => type)).toContain("account.deleted");
 

@@ -10,7 +10,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { packageBin } from "../../scripts/lib/commands.js";
 import { root } from "../../scripts/lib/paths.js";
 import { launch } from "../support/cli.js";
-import { describeApi, json, until } from "../support/index.js";
+import { describeApi, faults, json, until } from "../support/index.js";
 import { addNotes, NOTES_PATHS } from "../support/notes.js";
 import { addMember } from "../support/people.js";
 import { button, SHOP_TOKEN, shows, useDashboard, useShop } from "../web/dashboard.js";
@@ -108,6 +108,9 @@ describe("the command line", () => {
       id: "7",
     });
 
+    await cli("call", "jottings.notes.get", '{"id": 1234567890123456789}');
+    expect(upstream.requests.at(-1).path).toBe("/notes/1234567890123456789");
+
     await cli("types", "jottings", "--out", "tools.d.ts");
     write(
       "program.ts",
@@ -127,7 +130,7 @@ describe("the command line", () => {
     await cli("approve", id);
     await until(async () => (await asJson("runs", executionId)).status === "completed");
 
-    for (const _ of [1, 2])
+    for (let times = 0; times < 2; times++)
       expect(await cli("run", "note.js", "--yes", "--key", "once")).toMatchObject({
         code: 0,
         stderr: expect.stringContaining("done"),
@@ -187,6 +190,19 @@ describe("the command line", () => {
       (await client.callTool({ name: "execute", arguments: { code: "return 6 * 7" } }))
         .structuredContent.result,
     ).toBe(42);
+
+    const { app, upstream } = await addNotes(edge);
+    upstream.on("GET /notes", faults.hang);
+    const heard = Promise.withResolvers();
+    const cut = client
+      .callTool(
+        { name: "execute", arguments: { code: `await ${app}.notes.list()` } },
+        { onprogress: heard.resolve },
+      )
+      .catch((error) => error.message);
+    await heard.promise;
+    await edge.restart();
+    expect(await cut).toContain("broke before the answer");
   });
 });
 
@@ -235,6 +251,14 @@ describe("the client", () => {
     );
     await cli("app", "init", "live");
     await cli("app", "deploy", "live");
+    write(
+      "loop.js",
+      `import { createClient } from "@executor-edge/client";
+      await createClient({ url: process.env.EXECUTOR_URL, key: process.env.EXECUTOR_KEY }).watch("live.add").next();`,
+    );
+    expect(
+      (await launch(process.execPath, ["loop.js"], { cwd, env: signedIn() }).done).stderr,
+    ).toContain("cannot be watched");
     const live = launch(process.execPath, ["live.js"], { cwd, env: signedIn() });
     await until(() => /^0$/m.test(live.stdout) && live.stdout.includes("connected"));
     await edge.restart();

@@ -1,8 +1,10 @@
 // People, through the HTTP API and a cookie jar, with no page in between.
 
-import { globSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { root } from "../../scripts/lib/paths.js";
+import { psql } from "../../scripts/lib/postgres.js";
 import { Failure } from "../../scripts/lib/commands.js";
 
 export const PASSWORD = "correct horse battery";
@@ -106,32 +108,30 @@ export async function addMember(edge, role = "member", by = edge.api) {
   return visitor.enter(session, workspace);
 }
 
-function openDatabase(edge, options = {}) {
+/** Each row's values, from whichever database the installation has. */
+function query(edge, sql) {
+  if (edge.env.POSTGRES_URL) return psql(edge.env.POSTGRES_URL, sql).split("\n").filter(Boolean);
   const files = globSync(join(edge.state, "d1/*/*.sqlite"));
-  return new DatabaseSync(
-    files.find((file) => !file.endsWith("metadata.sqlite")),
-    options,
-  );
+  const database = new DatabaseSync(files.find((file) => !file.endsWith("metadata.sqlite")));
+  const rows = database.prepare(sql).all();
+  database.close();
+  return rows.map(Object.values);
 }
 
 /** What is on disk in each of these tables. */
-export function storedRows(edge, tables) {
-  const database = openDatabase(edge, { readOnly: true });
-  const rows = tables.map((table) => database.prepare(`SELECT * FROM ${table}`).all());
-  database.close();
-  return rows;
-}
+export const storedRows = (edge, tables) =>
+  tables.map((table) => query(edge, `SELECT * FROM ${table}`));
 
 /** Restarts with the times of these tables moved into the past, as if `millis` had gone by. */
 export async function age(edge, millis, tables) {
   await edge.kill();
-  const database = openDatabase(edge);
+  const schema = new DatabaseSync(":memory:");
+  schema.exec(readFileSync(join(root, "schema.sql"), "utf8"));
   for (const table of tables) {
-    const columns = database.prepare(`PRAGMA table_info(${table})`).all();
+    const columns = schema.prepare(`PRAGMA table_info(${table})`).all();
     for (const { name } of columns.filter(({ name }) => name.endsWith("_at"))) {
-      database.exec(`UPDATE ${table} SET ${name} = ${name} - ${millis}`);
+      query(edge, `UPDATE ${table} SET ${name} = ${name} - ${millis}`);
     }
   }
-  database.close();
   await edge.start();
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use edge_model::feed::Audience;
 use edge_model::{Caller, Millis, Page};
 use edge_store::Artifact;
 use schemars::JsonSchema;
@@ -114,13 +113,8 @@ async fn seal(request: &Request<'_>, id: &str, jsx: &str) -> Result<String> {
 
 async fn save(request: &Request<'_>, artifact: Artifact, sealed: &str) -> Result<ArtifactView> {
     request.control.store.put_artifact(request.caller, &artifact, sealed).await?;
-    tell(request).await;
+    request.tell_member().await;
     Ok(view(request.caller, artifact))
-}
-
-async fn tell(request: &Request<'_>) {
-    let Caller { workspace, member, .. } = request.caller;
-    request.control.changed(workspace, Audience::Member(member.clone()), request.operation).await;
 }
 
 pub async fn list(request: &Request<'_>, input: List) -> Result<Page<ArtifactView>> {
@@ -173,7 +167,7 @@ pub async fn update(request: &Request<'_>, input: UpdateArtifact) -> Result<Arti
 pub async fn delete(request: &Request<'_>, input: ById) -> Result<Done> {
     find(request, &input.id).await?;
     request.control.store.delete_artifact(&input.id).await?;
-    tell(request).await;
+    request.tell_member().await;
     Ok(DONE)
 }
 

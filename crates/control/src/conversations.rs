@@ -1,9 +1,8 @@
 //! A member's conversations with the workspace's model. Nobody else sees one.
 
 use edge_model::conversation::{Entry, Mode};
-use edge_model::feed::Audience;
 use edge_model::limits::PAGE_ITEMS;
-use edge_model::{Actor, Caller, MemberId, Millis, Page};
+use edge_model::{Actor, Caller, Millis, Page};
 use edge_store::Conversation;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -95,13 +94,6 @@ impl Control {
         self.agents.conversations.ask::<()>(id, &ConversationOrder::EraseV1).await?;
         Ok(self.store.delete_conversation(id).await?)
     }
-
-    pub(crate) async fn erase_conversations(&self, member: &MemberId) -> Result<()> {
-        for conversation in self.store.conversations(member, 0, PAGE_ITEMS).await?.items {
-            self.erase_conversation(&conversation.id).await?;
-        }
-        Ok(())
-    }
 }
 
 fn require_whole_person(caller: &Caller) -> Result<()> {
@@ -132,13 +124,8 @@ async fn order(request: &Request<'_>, id: &str, order: ConversationOrder) -> Res
 
 async fn save(request: &Request<'_>, conversation: &Conversation) -> Result<()> {
     request.control.store.put_conversation(request.caller, conversation).await?;
-    tell(request).await;
+    request.tell_member().await;
     Ok(())
-}
-
-async fn tell(request: &Request<'_>) {
-    let Caller { workspace, member, .. } = request.caller;
-    request.control.changed(workspace, Audience::Member(member.clone()), request.operation).await;
 }
 
 fn speaker(request: &Request<'_>, conversation: &Conversation) -> Caller {
@@ -243,6 +230,6 @@ pub async fn update(request: &Request<'_>, input: UpdateConversation) -> Result<
 pub async fn delete(request: &Request<'_>, ById { id }: ById) -> Result<Done> {
     request.control.conversation(request.caller, &id).await?;
     request.control.erase_conversation(&id).await?;
-    tell(request).await;
+    request.tell_member().await;
     Ok(DONE)
 }

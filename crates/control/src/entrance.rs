@@ -14,7 +14,7 @@ use crate::access::Callers;
 use crate::error::Result;
 use crate::input::{ById, Nothing};
 use crate::operation::Done;
-use crate::people::{join, openid, session, sign_in};
+use crate::people::{join, openid, profile, session, sign_in};
 use crate::visitor::Cookie;
 use crate::{ApiError, Control, ErrorCode, HttpInput, Visitor};
 
@@ -73,11 +73,11 @@ pub static ENTRANCES: &[Entrance] = &[
     entrance!("session.get", GET "/session", Browser, "Show the signed-in user and their workspaces",
         session::get: Nothing => session::Session),
     entrance!("session.update", PATCH "/session", Browser, "Change the signed-in user's name, email or password",
-        session::update: session::Update => session::Session),
+        profile::update: profile::Update => session::Session),
     entrance!("session.end", DELETE "/session", Browser, "Sign out",
         session::end: Nothing => Done),
     entrance!("session.unlink", DELETE "/session/identities/{id}", Browser, "Unlink an OpenID identity",
-        session::unlink: ById => session::Session),
+        profile::unlink: ById => session::Session),
 ];
 
 /// A request that no workspace has let in.

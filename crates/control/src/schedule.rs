@@ -1,5 +1,6 @@
 //! What the installation does by itself, once a day.
 
+use edge_model::limits::HOUR;
 use edge_model::{Actor, Caller, Millis};
 use edge_ports::Fault;
 use edge_store::{Leftover, ScheduledApp};
@@ -8,7 +9,6 @@ use crate::Control;
 use crate::access::Request;
 use crate::apps::revise;
 
-const HOUR: Millis = 60 * 60 * 1000;
 /// A scheduled invocation is ended after 15 minutes. The apps that are left go first next time.
 const WORKING_TIME: Millis = 12 * 60 * 1000;
 

@@ -44,6 +44,23 @@ struct Secret {
 }
 
 impl Secret {
+    /// The bytes that can stand first and second in it, each with its place.
+    fn first_bytes(&self) -> Vec<(usize, u8)> {
+        let spellings = |at| {
+            self.characters
+                .get(at)
+                .into_iter()
+                .flat_map(|it: &Spellings| it.escaped.iter().chain([&it.plain]))
+        };
+        let mut bytes: Vec<_> =
+            spellings(0).flat_map(|it| it.bytes().take(2).enumerate()).collect();
+        match self.characters.len() {
+            1 => bytes.extend((0..=u8::MAX).map(|any| (1, any))),
+            _ => bytes.extend(spellings(1).filter_map(|it| Some((1, it.bytes().next()?)))),
+        }
+        bytes
+    }
+
     /// With `last`, no more text follows.
     fn at(&self, text: &[u8], last: bool) -> Match {
         // First, since a secret may itself hold what looks like an escape.
@@ -81,8 +98,9 @@ impl Secret {
 
 pub(crate) struct Mask {
     secrets: Vec<Secret>,
-    /// The bytes with which some spelling of a secret starts.
-    starts: [bool; 256],
+    /// For each byte, a bit for each place at the start of a secret's spelling where it can stand.
+    /// Most text is passed over with this alone.
+    places: [u8; 256],
 }
 
 impl Mask {
@@ -92,16 +110,24 @@ impl Mask {
             plain,
         };
         let secrets: Vec<_> = secrets.into_iter().map(secret).collect();
-        let mut starts = [false; 256];
-        for first in secrets.iter().filter_map(|secret| secret.characters.first()) {
-            for byte in first.escaped.iter().chain([&first.plain]).filter_map(|s| s.bytes().next())
-            {
-                if let Some(start) = starts.get_mut(usize::from(byte)) {
-                    *start = true;
+        let mut places = [0; 256];
+        for (place, byte) in secrets.iter().flat_map(Secret::first_bytes) {
+            for byte in [byte.to_ascii_lowercase(), byte.to_ascii_uppercase()] {
+                if let Some(bits) = places.get_mut(usize::from(byte)) {
+                    *bits |= 1 << place;
                 }
             }
         }
-        Self { secrets, starts }
+        Self { secrets, places }
+    }
+
+    /// How much of `text` cannot be the start of a secret.
+    fn clear(&self, text: &[u8]) -> usize {
+        let fits = |byte: u8, place: usize| {
+            self.places.get(usize::from(byte)).is_some_and(|bits| bits & 1 << place != 0)
+        };
+        let may_start = |pair: &[u8]| matches!(*pair, [a, b] if fits(a, 0) & fits(b, 1));
+        text.windows(2).position(may_start).unwrap_or(text.len().saturating_sub(1))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -120,10 +146,8 @@ impl Mask {
     /// and has to be scanned again in front of the next piece.
     pub fn scan<'a>(&self, mut text: &'a [u8], last: bool) -> (Vec<u8>, &'a [u8]) {
         let mut masked = Vec::with_capacity(text.len());
-        let may_start = |byte: &u8| self.starts.get(usize::from(*byte)) == Some(&true);
         loop {
-            let clear = text.iter().position(may_start).unwrap_or(text.len());
-            let (before, candidate) = text.split_at(clear);
+            let (before, candidate) = text.split_at(self.clear(text));
             masked.extend_from_slice(before);
             let Some((first, after_first)) = candidate.split_first() else {
                 return (masked, candidate);

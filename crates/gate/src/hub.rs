@@ -18,7 +18,6 @@ use serde_json::Value;
 use url::Url;
 
 use crate::metered::Metered;
-use crate::upstream::transport_error;
 
 /// How long streams stay open after the last call, and while a question waits for its answer.
 const IDLE: Millis = 30_000;
@@ -136,7 +135,7 @@ impl Hub {
                 Ok(Step::Done { reply, outcome })
             }
             Err(error @ HttpError::Refused(_)) => {
-                let reply = http.explain(transport_error(&error)).into();
+                let reply = http.explain((&error).into()).into();
                 Ok(Step::Done { reply, outcome: Outcome::Failed })
             }
             step => step,

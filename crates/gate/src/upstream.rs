@@ -67,7 +67,7 @@ impl Upstream {
             Ok(_) if status == 303 => Reply::success(Box::default()).with_http(http()),
             Ok(body) => decode(status, headers, body),
             Err(error) => {
-                Reply::from(transport_error(&error).with_status(status)).with_http(http())
+                Reply::from(ToolError::from(&error).with_status(status)).with_http(http())
             }
         };
         let (outcome, reply) = match effect {
@@ -103,19 +103,9 @@ async fn read(
     Ok(body)
 }
 
-pub(crate) fn transport_error(error: &HttpError) -> ToolError {
-    let (code, retryable) = match error {
-        HttpError::Refused(_) => (ToolErrorCode::DestinationRefused, false),
-        HttpError::Timeout { .. } => (ToolErrorCode::UpstreamTimeout, true),
-        HttpError::Broken(_) => (ToolErrorCode::UpstreamUnreachable, true),
-        HttpError::TooLarge { .. } => (ToolErrorCode::ResponseTooLarge, false),
-    };
-    ToolError::new(code, error.to_string()).with_retryable(retryable)
-}
-
 /// A call that got no status.
 pub(crate) fn unanswered(error: HttpError, effect: Effect) -> Finished {
-    let reply = Reply::from(transport_error(&error));
+    let reply = Reply::from(ToolError::from(&error));
     if effect == Effect::Write && !matches!(error, HttpError::Refused(_)) {
         Finished { outcome: Outcome::Unknown, reply: unknown(reply), lease: None }
     } else {

@@ -32,21 +32,13 @@ impl Failure {
 
     /// For a request that changes nothing, or that was never sent.
     pub fn into_error(self) -> ToolError {
-        let (code, message) = match self {
-            Self::Refused(error) | Self::Stranger(error) => return error,
-            Self::Invalid(problem) => (ToolErrorCode::UpstreamInvalidResponse, problem),
-            Self::Http(error) => {
-                let code = match error {
-                    HttpError::Refused(_) => ToolErrorCode::DestinationRefused,
-                    HttpError::Timeout { .. } => ToolErrorCode::UpstreamTimeout,
-                    HttpError::Broken(_) => ToolErrorCode::UpstreamUnreachable,
-                    HttpError::TooLarge { .. } => ToolErrorCode::ResponseTooLarge,
-                };
-                (code, error.to_string())
+        match self {
+            Self::Refused(error) | Self::Stranger(error) => error,
+            Self::Invalid(problem) => {
+                ToolError::new(ToolErrorCode::UpstreamInvalidResponse, problem)
+                    .with_retryable(false)
             }
-        };
-        let retryable =
-            matches!(code, ToolErrorCode::UpstreamTimeout | ToolErrorCode::UpstreamUnreachable);
-        ToolError::new(code, message).with_retryable(retryable)
+            Self::Http(error) => (&error).into(),
+        }
     }
 }

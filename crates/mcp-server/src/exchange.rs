@@ -119,8 +119,8 @@ impl<'a> Exchange<'a> {
         self.probing.set(Some(if may_write { FIRST_PROBE } else { FIRST_READ_PROBE }));
     }
 
-    /// Probes once more, since a client can leave just before the answer, however soon that comes. Probing
-    /// after the answer would mistake a client that has read it and closed for one that left.
+    /// Probes once more, since a client can leave just before the answer. Probing after the answer
+    /// would mistake a client that has read it and closed for one that left.
     pub async fn last_probe(&self) {
         if self.probing.get().is_some() {
             self.fill();

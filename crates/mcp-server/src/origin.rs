@@ -1,8 +1,9 @@
 //! The check against DNS rebinding (Streamable HTTP, "Security & Endpoint").
 
+use edge_ports::is_loopback;
 use http::HeaderMap;
 use http::header::ORIGIN;
-use url::{Host, Url};
+use url::Url;
 
 /// Whether a request to the installation at `own` comes from no web page, or from one of ours.
 pub fn is_allowed(headers: &HeaderMap, own: &str) -> bool {
@@ -13,13 +14,4 @@ pub fn is_allowed(headers: &HeaderMap, own: &str) -> bool {
     // being equal mean anything. Local tools such as an inspector have ports of their own.
     (own.scheme() == "https" && page.origin() == own.origin())
         || (is_loopback(&own) && is_loopback(&page))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

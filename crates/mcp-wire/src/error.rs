@@ -20,12 +20,9 @@ impl RpcError {
     pub const INVALID_PARAMS: i64 = -32602;
     pub const INTERNAL: i64 = -32603;
     pub const HEADER_MISMATCH: i64 = -32020;
-    pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_VERSION: i64 = -32022;
     /// Until 2025-11-25. Later revisions use `INVALID_PARAMS`.
     pub const RESOURCE_NOT_FOUND: i64 = -32002;
-    /// Only in 2025-11-25.
-    pub const URL_ELICITATION_REQUIRED: i64 = -32042;
 
     pub fn new(code: i64, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }

@@ -23,7 +23,9 @@ fn main() -> ExitCode {
 }
 
 fn run(input: &str, output: &str) -> Result<(), Box<dyn Error>> {
-    let mut module = walrus::Module::from_buffer(&fs::read(input)?)?;
+    // Nothing shows a guest's stack, so the names of its functions would only add to the upload.
+    let mut module =
+        walrus::ModuleConfig::new().generate_name_section(false).parse(&fs::read(input)?)?;
     if module.exports.iter().any(|export| export.name == "fuel") {
         return Err("it is already metered".into());
     }

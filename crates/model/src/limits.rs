@@ -3,9 +3,12 @@
 use crate::Millis;
 
 pub const MIB: usize = 1024 * 1024;
-pub const DAY: Millis = 24 * 60 * 60 * 1000;
+pub const HOUR: Millis = 60 * 60 * 1000;
+pub const DAY: Millis = 24 * HOUR;
 
 pub const PROGRAM_BYTES: usize = 256 * 1024;
+/// Of a run's `key`.
+pub const KEY_CHARS: usize = 256;
 pub const PROGRAM_MEMORY: usize = 64 * MIB;
 pub const PROGRAM_CALLS: usize = 1_000;
 pub const PROGRAM_TIMERS: usize = 10_000;

@@ -1,6 +1,6 @@
 //! Where an authorization code may be sent.
 
-use url::{Host, Url};
+use url::Url;
 
 use crate::OAuthError;
 use crate::OAuthErrorCode::InvalidRedirectUri;
@@ -47,13 +47,7 @@ fn without_port(address: &str) -> Option<(String, &str)> {
 }
 
 pub(crate) fn is_loopback(url: &Url) -> bool {
-    is_web(url)
-        && match url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
+    is_web(url) && edge_ports::is_loopback(url)
 }
 
 fn is_web(url: &Url) -> bool {

@@ -1,9 +1,10 @@
 //! Outbound HTTP.
 
 use async_trait::async_trait;
+use edge_model::{ToolError, ToolErrorCode};
 use futures::stream::{self, LocalBoxStream, StreamExt};
 use http::{HeaderMap, Method};
-use url::Url;
+use url::{Host, Url};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct HttpRequest {
@@ -70,6 +71,27 @@ pub enum HttpError {
     Broken(String),
     #[error("the response is larger than the limit of {} MiB", limit / (1024 * 1024))]
     TooLarge { limit: usize },
+}
+
+impl From<&HttpError> for ToolError {
+    fn from(error: &HttpError) -> Self {
+        let (code, retryable) = match error {
+            HttpError::Refused(_) => (ToolErrorCode::DestinationRefused, false),
+            HttpError::Timeout { .. } => (ToolErrorCode::UpstreamTimeout, true),
+            HttpError::Broken(_) => (ToolErrorCode::UpstreamUnreachable, true),
+            HttpError::TooLarge { .. } => (ToolErrorCode::ResponseTooLarge, false),
+        };
+        Self::new(code, error.to_string()).with_retryable(retryable)
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }
 
 /// Logic is only ever given the guarded client of `edge-egress`, which checks the address,

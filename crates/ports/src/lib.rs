@@ -19,7 +19,7 @@ pub use async_trait::async_trait;
 pub use directory::{Declared, Directory, Listed};
 pub use feeds::Feeds;
 pub use guest::{Allowance, Guest, GuestKind, Guests, Trap};
-pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse};
+pub use http::{Body, Http, HttpError, HttpRequest, HttpResponse, is_loopback};
 pub use isolates::{Exchange, Isolate, Isolates, Said};
 pub use oversight::Oversight;
 pub use sessions::{

@@ -1,6 +1,6 @@
 //! A Session object's tables.
 //!
-//! A journal is a sequence of segments. Each is a JSON array of entries in one envelope of the
+//! A journal is a sequence of segments. Each is in one envelope of the
 //! payload key, cut into rows. `runs` holds only what is needed to find and to wake a run.
 
 use std::cell::Cell;
@@ -11,6 +11,8 @@ use edge_model::run::RunIndexRow;
 use edge_model::{CredentialId, Millis, RunId, WorkspaceId};
 use edge_ports::{Fault, LocalDatabase, Random, Row, Statement, sql};
 use edge_vault::Keyring;
+
+use crate::segment;
 
 const FORMAT: i64 = 1;
 const ROW_BYTES: usize = 1024 * 1024;
@@ -40,8 +42,9 @@ fn has_runs(database: &dyn LocalDatabase) -> Result<bool, Fault> {
 }
 
 /// A run that was under way in a backup has gone further since, so going on could repeat its writes.
+/// A paused one is marked too, since its journal may have been copied later than its row.
 pub fn abandon_restored_runs(database: &dyn LocalDatabase) -> Result<(), Fault> {
-    let update = sql!("UPDATE runs SET recoveries = ?1 WHERE phase = 'running'", RESTORED);
+    let update = sql!("UPDATE runs SET recoveries = ?1 WHERE phase <> 'ended'", RESTORED);
     if has_runs(database)? { database.run(update).map(drop) } else { Ok(()) }
 }
 
@@ -168,8 +171,8 @@ impl Storage {
     }
 
     fn segment(&self, run: &mut Run, number: u32) -> Result<Vec<Statement>, Fault> {
-        let json = serde_json::to_vec(&run.take_unsaved())?;
-        let sealed = self.keys.seal(&*self.random, &identity(run.id(), number), json)?;
+        let bytes = segment::encode(run.take_unsaved())?;
+        let sealed = self.keys.seal(&*self.random, &identity(run.id(), number), bytes)?;
         let insert = |(part, bytes): (u32, &[u8])| {
             let id = run.id().as_str();
             sql!("INSERT INTO segments VALUES (?1, ?2, ?3, ?4)", id, number, part, bytes.to_vec())
@@ -184,10 +187,10 @@ impl Storage {
         if sealed.is_empty() {
             return Ok(None);
         }
-        let json = self.keys.open(&identity(run, number), sealed)?;
-        // The parser's own message could quote a payload.
-        let unreadable = |_| Fault(format!("segment {number} of {run} has an unknown entry"));
-        serde_json::from_slice(&json).map(Some).map_err(unreadable)
+        let entries = segment::decode(self.keys.open(&identity(run, number), sealed)?);
+        entries
+            .map(Some)
+            .ok_or_else(|| Fault(format!("segment {number} of {run} has an unknown entry")))
     }
 
     /// The run and how many segments it has.

@@ -134,6 +134,17 @@ impl Store {
         Ok(!self.database().await?.query(query).await?.is_empty())
     }
 
+    /// False during a restore, and of an empty or wrong database. Then a missing row is no deletion.
+    pub async fn holds(&self, workspace: &WorkspaceId) -> Result<bool, Fault> {
+        let query = sql!(
+            "SELECT 1 FROM workspaces WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM workspaces w \
+             JOIN installation i ON i.workspace_id = w.id WHERE w.name = ?2)",
+            workspace.as_str(),
+            RESTORING
+        );
+        Ok(!self.database().await?.query(query).await?.is_empty())
+    }
+
     /// Empties the database, apart from what lets the operator in.
     pub async fn begin_restore(&self, operator: &Caller) -> Result<(), Fault> {
         let (workspace, member) = (operator.workspace.as_str(), operator.member.as_str());

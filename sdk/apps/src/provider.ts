@@ -12,7 +12,11 @@ export type Method =
       issuer?: string;
       authorizationUrl?: string;
       tokenUrl?: string;
+      metadataUrl?: string;
+      refreshUrl?: string;
+      registrationUrl?: string;
       revocationUrl?: string;
+      resource?: string;
       scopes?: string[];
       parameters?: Record<string, string>;
     };

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError } from "@executor-edge/client";
 import { answer, edge, EXIT, Failure, note, pretty, readText, withProgress } from "./context.ts";
 
-const SOURCE = /\.([cm]?[jt]sx?|json|md)$/;
+const SOURCE = /\.([cm]?[jt]sx?|json|md|sql|txt|html|csv)$/;
 /** Hidden files are left out too, since secrets are often among them. */
 const NOT_SOURCE = /^(\..*|node_modules|dist|package-lock\.json|tsconfig\.json|.*\.(d|test)\.ts)$/;
 const SETTLE_MS = 150;
@@ -38,6 +38,7 @@ export default defineApp({
 interface Flags {
   slug?: string;
   draft?: boolean;
+  scope?: "org" | "user";
 }
 
 const slugOf = (directory: string, { slug }: Flags) => slug ?? basename(resolve(directory));
@@ -74,11 +75,7 @@ function sources(directory: string, prefix = ""): [string, string][] {
   });
 }
 
-async function upload(
-  directory: string,
-  slug: string,
-  { draft, scope }: { draft?: boolean; scope?: "user" },
-) {
+async function upload(directory: string, slug: string, { draft, scope }: Flags) {
   const [{ apps }, files] = [edge(), Object.fromEntries(sources(directory))];
   return withProgress("Building", () =>
     apps.deploy({ slug, files, draft }).catch(async (error: unknown) => {

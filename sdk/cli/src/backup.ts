@@ -14,8 +14,9 @@ import {
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip, gzipSync } from "node:zlib";
-import type { Client, Output } from "@executor-edge/client";
+import { retried, type Client, type Output } from "@executor-edge/client";
 import { answer, edge, EXIT, Failure, withProgress } from "./context.ts";
 
 const TRIES = 5;
@@ -34,7 +35,8 @@ const packed = (line: Line) => gzipSync(`${JSON.stringify(line)}\n`);
 async function copyPart(client: Client, part: string, file: string) {
   writeFileSync(file, "");
   for (let last: Output<"storage.read"> | undefined; last?.cursor !== null;) {
-    const step = await client.storage.read({ part, cursor: last?.cursor });
+    const cursor: Output<"storage.read">["cursor"] | undefined = last?.cursor;
+    const step: Output<"storage.read"> = await retried(() => client.storage.read({ part, cursor }));
     if (part.startsWith("data/") && (step.mark < 0 || step.mark !== (last ?? step).mark))
       return false;
     if (step.pieces.length > 0) appendFileSync(file, packed({ part, pieces: step.pieces }));
@@ -44,7 +46,7 @@ async function copyPart(client: Client, part: string, file: string) {
 }
 
 async function untilSteady(what: string, attempt: () => Promise<boolean>) {
-  for (let tries = 0; tries < TRIES; tries++) if (await attempt()) return;
+  for (let tries = 0; tries < TRIES; await sleep(500 * tries++)) if (await attempt()) return;
   throw new Failure(`${what} changed during each of ${TRIES} tries. Try again at a quieter time.`);
 }
 
@@ -65,7 +67,7 @@ export async function backup(file: string) {
       say(`${done} of ${parts.length} parts`);
       await untilSteady(`The part ${part}`, () => copyPart(client, part, path));
     }
-    if ((await client.storage.list()).mark !== mark) return false;
+    if ((await retried(client.storage.list)).mark !== mark) return false;
     const contents = async function* () {
       yield packed({ head });
       for (const path of fileOf.values()) yield* createReadStream(path);
@@ -116,10 +118,9 @@ export async function restore(file: string) {
       await client.restore.write({ part, pieces, first: !written.has(part) });
       written.add(part);
     }
-    await client.restore.finish({ head });
     say("starting its schedules");
-    for (const part of written)
-      await client.restore.wake({ part }).catch(() => client.restore.wake({ part }));
+    for (const part of written) await retried(() => client.restore.wake({ part }));
+    await client.restore.finish({ head });
     return written.size;
   });
   answer({ parts }, `Restored ${parts} parts. Its keys and sign-ins work as they did.`);

@@ -73,9 +73,13 @@ export function readText(path: string) {
   }
 }
 
+/** As digits, which the installation sends on as the number that they were. */
+const keepLargeIntegers = (_: string, value: unknown, { source = "" }: { source?: string } = {}) =>
+  /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value;
+
 export function parseJson(text: string, what: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, keepLargeIntegers);
   } catch (error) {
     throw new Failure(`${what} is not JSON: ${(error as Error).message}`, EXIT.usage);
   }

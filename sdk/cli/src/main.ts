@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { ApiError } from "@executor-edge/client";
-import { CommanderError, InvalidArgumentError, program, type Command } from "commander";
+import { CommanderError, InvalidArgumentError, Option, program, type Command } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import * as authoring from "./authoring.ts";
 import { backup, restore } from "./backup.ts";
@@ -9,6 +9,7 @@ import { doctor } from "./doctor.ts";
 import { login, logout } from "./login.ts";
 import * as runs from "./runs.ts";
 import * as tools from "./tools.ts";
+import { types } from "./types.ts";
 
 function count(text: string) {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It is a whole number.");
@@ -30,6 +31,12 @@ program
 const command = (usage: string, description: string, parent = program) =>
   parent.command(usage).description(description);
 
+const scope = () =>
+  new Option("--scope <scope>", "of a new app; org, the default, needs an admin").choices([
+    "org",
+    "user",
+  ]);
+
 const running = (it: Command) =>
   it
     .option("--key <key>", "the same key never starts a second run")
@@ -43,6 +50,7 @@ command("login <url>", "sign in through the browser")
 command("logout", "forget the key").action(logout);
 command("add <slug> [source]", "add an API from a URL, a file or the catalog")
   .option("--base-url <url>", "where its calls go")
+  .addOption(scope())
   .action(tools.add);
 command("apps", "list the apps").action(tools.apps);
 command("search <words...>", "find tools")
@@ -52,7 +60,7 @@ command("search <words...>", "find tools")
 command("describe <address>", "show a tool's types and policy").action(tools.describe);
 command("types [slugs...]", "make TypeScript types for the tools")
   .option("-o, --out <file>", "write them here")
-  .action(tools.types);
+  .action(types);
 running(
   command("call <address>", "call one tool").argument(
     "[arguments]",
@@ -82,6 +90,7 @@ command("init <directory>", "start an app", app).action(authoring.init);
 ofApp("dev", "deploy each change to <slug>-dev, and show its logs").action(authoring.dev);
 ofApp("deploy", "deploy an app")
   .option("--draft", "leave the active version in use")
+  .addOption(scope())
   .action(authoring.deploy);
 
 command("backup <file>", "save the whole installation; needs EXECUTOR_ADMIN_KEY as the key").action(

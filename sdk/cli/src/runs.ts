@@ -20,6 +20,7 @@ import {
   parseJson,
   pretty,
   readText,
+  withProgress,
 } from "./context.ts";
 
 export interface Flags {
@@ -51,8 +52,17 @@ function decider({ yes, wait }: Flags) {
   };
 }
 
-async function report(first: Run, flags: Flags, isCall: boolean) {
-  const run = await follow(edge(), first, { onApproval: decider(flags) });
+async function report(start: () => Promise<Run>, flags: Flags, isCall: boolean) {
+  const first = await withProgress("Running", start);
+  if (first.status === "running") note(`Still running, as ${first.executionId}.`);
+  const run = await follow(edge(), first, { onApproval: decider(flags) }).catch(
+    (error: unknown) => {
+      note(
+        `The run may go on. Before you start it again, see \`executor-edge runs ${first.executionId}\`.`,
+      );
+      throw error;
+    },
+  );
   const reply = (isCall ? run.result : { data: run.result }) as
     { data?: unknown; error?: { message: string } } | undefined;
   const failure = run.error ?? reply?.error?.message;
@@ -71,12 +81,13 @@ export async function call(address: string, text: string, flags: Flags) {
     text === "-" ? readText(text) : text,
     "The arguments",
   ) as Input<"runs.call">["args"];
-  await report(await edge().runs.call({ address, args, key: flags.key }), flags, true);
+  await report(() => edge().runs.call({ address, args, key: flags.key }), flags, true);
 }
 
 export async function run(file: string, flags: Flags) {
+  const code = readText(file);
   await report(
-    await edge().runs.execute({ code: readText(file), key: flags.key, readOnly: flags.readOnly }),
+    () => edge().runs.execute({ code, key: flags.key, readOnly: flags.readOnly }),
     flags,
     false,
   );

@@ -1,6 +1,6 @@
 // Adding an API, and finding out about its tools.
 
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { all, type Input, type Output } from "@executor-edge/client";
 import {
   answer,
@@ -13,14 +13,12 @@ import {
   withProgress,
 } from "./context.ts";
 
-type Tool = Output<"tools.get">;
-
-const AT_ONCE = 6;
+export type Tool = Output<"tools.get">;
 
 export async function add(
   slug: string,
   place: string | undefined,
-  { baseUrl }: { baseUrl?: string },
+  { baseUrl, scope }: { baseUrl?: string; scope?: "org" | "user" },
 ) {
   const given = async (): Promise<Omit<Input<"apps.create">, "slug">> => {
     if (place && /^https?:\/\//.test(place)) return { source: { url: place } };
@@ -36,7 +34,7 @@ export async function add(
       "slug"
     >;
   };
-  const input = { ...(await given()), ...(baseUrl && { baseUrl }), slug };
+  const input = { ...(await given()), ...(baseUrl && { baseUrl }), slug, scope };
   const app = await withProgress("Importing", () => edge().apps.create(input));
   const { warnings, skipped } = app.report;
   answer(
@@ -65,7 +63,7 @@ export async function search(words: string[], { app, limit }: { app?: string; li
   answer(items, ...columns(items.map((tool) => [tool.path, tool.effect, tool.description])));
 }
 
-const declarations = (tool: Tool, names: [string, string]) =>
+export const declarations = (tool: Tool, names: [string, string]) =>
   [
     [names[0], tool.inputTypeScript],
     [names[1], tool.outputTypeScript],
@@ -80,66 +78,4 @@ export async function describe(address: string) {
     tool.policy.reason,
   ];
   answer(tool, [...lines, ...declarations(tool, ["Input", "Output"])].filter(Boolean).join("\n\n"));
-}
-
-const PREAMBLE = `// The \`tools\` of a program, as made by \`executor-edge types\`.
-
-export type Reply<T> =
-  | { ok: true; data: T }
-  | { ok: false; error: { code: string; message: string; status?: number; details?: unknown } };
-type Call<Input, Output> = object extends Input
-  ? (input?: Input) => Promise<Reply<Output>>
-  : (input: Input) => Promise<Reply<Output>>;`;
-
-/** The type of the tools under a path, of which one may be a tool and a group at once. */
-function nest(tools: [steps: string[], type: string][]): string {
-  const own = tools.filter(([steps]) => steps.length === 0).map(([, type]) => type);
-  const groups = Map.groupBy(
-    tools.filter(([steps]) => steps.length > 0),
-    ([steps]) => steps[0],
-  );
-  const members = [...groups].map(
-    ([name, inner]) =>
-      `${JSON.stringify(name)}: ${nest(inner.map(([steps, type]) => [steps.slice(1), type]))};`,
-  );
-  return [
-    ...own,
-    ...(members.length > 0 || own.length === 0 ? [`{\n${members.join("\n")}\n}`] : []),
-  ].join(" & ");
-}
-
-export async function types(slugs: string[], { out }: { out?: string }) {
-  const client = edge();
-  const chosen = slugs.length > 0 ? slugs : (await all(client.apps.list)).map(({ slug }) => slug);
-  const listed = (
-    await Promise.all(chosen.map((slug) => all((page) => client.tools.list({ slug, ...page }))))
-  ).flat();
-  const tools: Tool[] = [];
-  await withProgress("Describing", async (say) => {
-    while (tools.length < listed.length) {
-      const next = listed.slice(tools.length, tools.length + AT_ONCE);
-      tools.push(
-        ...(await Promise.all(next.map(({ path }) => client.tools.get({ address: path })))),
-      );
-      say(`${tools.length} of ${listed.length} tools`);
-    }
-  });
-  // Two tools may cut a shared type short in different places, so each has its own.
-  const spaces = tools.map(
-    (tool, at) =>
-      `declare namespace T${at} {\n${declarations(tool, ["$Input", "$Output"]).join("\n")}\n}`,
-  );
-  const calls = tools.map(({ path }, at): [string[], string] => [
-    path.split("."),
-    `Call<T${at}.$Input, T${at}.$Output>`,
-  ]);
-  const text = [
-    PREAMBLE,
-    ...spaces,
-    `export type Tools = ${nest(calls)};`,
-    "declare global {\n  const tools: Tools;\n}\n",
-  ].join("\n\n");
-  if (!out) return answer({ text }, text);
-  writeFileSync(out, text);
-  answer({ file: out, tools: tools.length }, `Wrote the types of ${tools.length} tools to ${out}.`);
 }

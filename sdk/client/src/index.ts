@@ -12,6 +12,7 @@ export type {
   RequestOptions,
   Schemas,
 } from "./operations.ts";
+export { retried } from "./retry.ts";
 export { CallError, dataOf, follow, hasEnded } from "./runs.ts";
 export type { Approval, Run, RunOptions, Verdict } from "./runs.ts";
 
@@ -48,7 +49,6 @@ export function createClient(connection: Connection) {
       address: string,
       args?: Record<string, unknown>,
       options?: RequestOptions,
-    ) =>
-      liveQuery(api, address.split(".")[0] ?? "", () => call<T>(address, args, options), options),
+    ) => liveQuery(api, address, () => call<T>(address, args, options), options),
   };
 }

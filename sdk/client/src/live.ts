@@ -2,6 +2,7 @@
 
 import { ApiError, headersOf } from "./operations.ts";
 import type { Connection, Operations, RequestOptions } from "./operations.ts";
+import { backOff, mayPass } from "./retry.ts";
 
 /** What the feed says. After `connected`, read again whatever you show: some may have been missed. */
 export interface Notice {
@@ -10,22 +11,6 @@ export interface Notice {
 }
 
 const PING_MS = 30_000;
-const LONGEST_RETRY_MS = 15_000;
-
-/** Whether trying again may help. */
-const mayPass = (error: unknown) =>
-  error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
-
-function backOff(failures: number, signal: AbortSignal | undefined) {
-  return new Promise<void>((resolve) => {
-    const end = () => (clearTimeout(timer), signal?.removeEventListener("abort", end), resolve());
-    const timer = setTimeout(
-      end,
-      signal?.aborted ? 0 : Math.min(LONGEST_RETRY_MS, 250 * 2 ** failures),
-    );
-    signal?.addEventListener("abort", end);
-  });
-}
 
 async function* listen(
   connection: Connection,
@@ -84,10 +69,14 @@ export async function* notices(
 
 export async function* liveQuery<T>(
   api: Operations,
-  slug: string,
+  address: string,
   read: () => Promise<T>,
   { signal }: RequestOptions = {},
 ) {
+  const [slug = ""] = address.split(".");
+  // A write would be its own next commit, and so go on for ever.
+  if ((await api.tools.get({ address }, { signal })).effect !== "read")
+    throw new ApiError(400, "invalid_request", `${address} writes, so it cannot be watched.`);
   let cursor: string | undefined;
   for (let failures = 0; !signal?.aborted;) {
     try {

@@ -1,6 +1,7 @@
 // Follows a run to its end, through its approvals.
 
 import type { Operations, Output, RequestOptions } from "./operations.ts";
+import { retried } from "./retry.ts";
 
 export type Run = Output<"runs.execute">;
 export type Approval = NonNullable<Run["approvals"]>[number];
@@ -45,7 +46,8 @@ export async function follow(api: Operations, first: Run, { onApproval, signal }
         await api.approvals.decide({ id: approval.id, decision }, { signal });
       }
     }
-    run = await api.runs.resume({ executionId: run.executionId }, { signal });
+    const { executionId } = run;
+    run = await retried(() => api.runs.resume({ executionId }, { signal }), { signal });
   }
   return run;
 }

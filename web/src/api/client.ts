@@ -59,9 +59,6 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]) =>
   error instanceof ApiError && statuses.includes(error.status);
 
-export const hasCode = (error: unknown, code: string) =>
-  error instanceof ApiError && error.code === code;
-
 /** The exported functions check the types. Below them, a route is any route. */
 interface AnyOperation {
   parameters: { path?: object; query?: object };

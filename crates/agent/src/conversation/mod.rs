@@ -155,12 +155,17 @@ impl Conversation {
         }
     }
 
-    /// Stops its turn first, so that no run is left waiting.
-    async fn erase(self: &Rc<Self>) -> Result<(), Fault> {
-        if log::turn(&self.lines.borrow()).is_some() {
+    /// Stops the turn, if one is under way.
+    pub fn stop(self: &Rc<Self>) -> Result<(), Fault> {
+        if !self.is_stopped() {
             self.append(vec![Entry::Stop {}.into()])?;
-            self.wake()?;
         }
+        self.wake()
+    }
+
+    /// Stops its turn first, so that no run is left waiting.
+    pub async fn erase(self: &Rc<Self>) -> Result<(), Fault> {
+        self.stop()?;
         while self.is_driven.get() {
             self.rested.listen().await;
         }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use edge_control::automations::{self, Version};
 use edge_control::{SchedulerOrder, Timing};
 use edge_model::run::RunStatus;
-use edge_model::{Caller, Millis};
+use edge_model::{Caller, Millis, WorkspaceId};
 use edge_ports::{Fault, SessionError, sql};
 use edge_schedule::Schedule;
 use edge_store::{Automation, AutomationStatus};
@@ -21,11 +21,15 @@ use crate::Host;
 const TABLE: &str = "scheduler_1";
 /// After a failure, and after a change that a crash may have kept from being told.
 const LOOK_AGAIN: Millis = 10_000;
+/// While the database is being restored, or is not this installation's.
+const WAIT_FOR_DATABASE: Millis = 60_000;
 /// Of those that are under way, and of those whose output waits to be delivered.
 const OPEN_RUNS: usize = 50;
 
 #[derive(Default, Serialize, Deserialize)]
 struct State {
+    /// Known once its record has been seen.
+    workspace: Option<WorkspaceId>,
     schedule: Option<Schedule>,
     timing: Timing,
     runs: Vec<Open>,
@@ -74,10 +78,16 @@ impl Scheduler {
         // First, since the runtime gives up on an alarm that keeps failing.
         (self.host.set_alarm)(Some(self.now() + LOOK_AGAIN))?;
         let (control, mut state) = (&self.host.control, self.read()?);
+        if let Some(workspace) = &state.workspace
+            && !control.store.holds(workspace).await?
+        {
+            return (self.host.set_alarm)(Some(self.now() + WAIT_FOR_DATABASE));
+        }
         let record = control.store.automation(&self.host.id).await?;
         let Some(record) = record.filter(|it| it.status != AutomationStatus::Cancelled) else {
             return self.wind_up(&state).await;
         };
+        state.workspace = Some(record.workspace.clone());
         let is_due = state.timing.next_at.is_some_and(|at| at <= self.now());
         let began = self.now();
         for mut open in std::mem::take(&mut state.runs) {
@@ -102,6 +112,16 @@ impl Scheduler {
         }
         self.write(&state)?;
         self.arm(&state, None)
+    }
+
+    /// What was due or starting in a backup may have run since, so it is passed over.
+    pub fn restored(&self) -> Result<(), Fault> {
+        let (mut state, now) = (self.read()?, self.now());
+        if state.timing.next_at.is_some_and(|at| at <= now) {
+            state.timing.next_at = state.schedule.as_ref().and_then(|it| it.after(now).ok());
+        }
+        state.runs.retain(|it| it.id.is_some());
+        self.write(&state)
     }
 
     async fn tick(&self, record: &Automation, state: &mut State) -> Result<(), Fault> {

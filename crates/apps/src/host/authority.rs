@@ -225,14 +225,13 @@ impl<'a> Authority<'a> {
     }
 }
 
+/// The host has been checked by now, so it is the account that a refusal is about.
 fn unanswered(error: HttpError) -> ToolError {
-    let code = match error {
-        HttpError::Refused(_) => ToolErrorCode::ConnectionRejected,
-        HttpError::Timeout { .. } => ToolErrorCode::UpstreamTimeout,
-        HttpError::Broken(_) => ToolErrorCode::UpstreamUnreachable,
-        HttpError::TooLarge { .. } => ToolErrorCode::ResponseTooLarge,
-    };
-    ToolError::new(code, error.to_string())
+    match error {
+        HttpError::Refused(cause) => ToolError::new(ToolErrorCode::ConnectionRejected, cause),
+        // The app may have written before this.
+        other => ToolError::from(&other).with_retryable(false),
+    }
 }
 
 fn replace(body: Vec<u8>, from: &str, to: &str) -> Vec<u8> {

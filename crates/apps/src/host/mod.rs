@@ -104,6 +104,10 @@ impl Host {
         self.triggers.alarm().await
     }
 
+    pub fn restored(&self) -> Result<(), Fault> {
+        self.triggers.restored()
+    }
+
     /// Its own database, for backups.
     pub fn live_data(&self) -> Result<&dyn edge_upkeep::Sql, Fault> {
         let data =

@@ -8,6 +8,7 @@ mod webhooks;
 
 use std::rc::Rc;
 
+use edge_model::limits::HOUR;
 use edge_model::{AppId, Millis};
 use edge_ports::{Fault, VersionRef};
 use edge_schedule::Schedule;
@@ -70,7 +71,8 @@ impl Triggers {
         // First, since the runtime gives up on an alarm that keeps failing.
         (self.around.set_alarm)(Some(self.around.clock.now() + LOOK_AGAIN))?;
         let Some(home) = self.around.outside.home(&state.app).await? else {
-            return (self.around.set_alarm)(None);
+            // A deleted app's object is erased. Until then, it may be the database that is wrong.
+            return (self.around.set_alarm)(Some(self.around.clock.now() + HOUR));
         };
         if state.active.as_ref().is_none_or(|(version, _)| *version != home.version) {
             return self.settle(state).await;
@@ -86,6 +88,17 @@ impl Triggers {
         }
         state.write(&self.around)?;
         self.arm(&state, None)
+    }
+
+    /// What was due in a backup may have run since, so it is passed over.
+    pub fn restored(&self) -> Result<(), Fault> {
+        let Some(mut state) = State::read(&self.around)? else { return Ok(()) };
+        let now = self.around.clock.now();
+        for timer in state.schedules.values_mut().filter(|it| it.due_at.is_some_and(|at| at <= now))
+        {
+            timer.due_at = timer.declared.schedule.after(now).ok();
+        }
+        state.write(&self.around)
     }
 
     pub async fn retire(&self) -> Result<(), Fault> {

@@ -106,7 +106,9 @@ impl Control {
         &self,
         AccountRef { workspace, account }: &AccountRef,
     ) -> Result<bool, Fault> {
-        let Some(account) = self.store.account(workspace, account).await? else { return Ok(false) };
+        let Some(account) = self.store.account(workspace, account).await? else {
+            return Ok(!self.store.holds(workspace).await?);
+        };
         Ok(Secrets::open(&self.credential_keys, workspace, &account)?.is_signed_in)
     }
 

@@ -9,7 +9,7 @@ use futures::{StreamExt, stream};
 
 use super::locator::Locator;
 use super::read::{self, Reading};
-use super::revise::{self, Refreshed};
+use super::revise::Refreshed;
 use super::versions::History;
 use crate::access::Request;
 use crate::error::Result;
@@ -70,15 +70,9 @@ pub async fn read(
         let record = read::as_account(request, reading).await?.record;
         let plan = async |config: &Config| {
             let app = request.app(config, &before.slug)?;
-            let (changes, drift) = plan(request, (before, app), account, &record, is_new).await?;
-            let pruned = revise::leftovers(&changes);
-            Ok((changes, (drift, pruned)))
+            plan(request, (before, app), account, &record, is_new).await
         };
-        let (drift, pruned) = request.commit(plan).await?;
-        for leftover in &pruned {
-            request.control.discard(leftover).await.ok();
-        }
-        Ok(drift)
+        read::commit(request, plan).await
     };
     read::or_discard(
         request,

@@ -6,11 +6,11 @@ use edge_apps::Files;
 use edge_import::{ImportError, Imported, Importer, Source, Text};
 use edge_mcp_client::Listing;
 use edge_model::{
-    AccountId, AuthMethod, Effect, Provider, Report, SourceKind, SourceOptions, SourceSummary,
-    Warning, canonical_digest, sha256_hex,
+    AccountId, AuthMethod, Config, Effect, Provider, Report, SourceKind, SourceOptions,
+    SourceSummary, Warning, canonical_digest, sha256_hex,
 };
 use edge_ports::{Fault, PartKind, VersionRef};
-use edge_store::{HeldTools, Leftover, Review, VersionRecord};
+use edge_store::{Change, HeldTools, Leftover, Review, VersionRecord};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -135,6 +135,29 @@ impl Control {
             clock: self.clock.clone(),
         }
     }
+}
+
+/// Commits a plan, and then deletes the contents of the versions that it has pruned.
+pub async fn commit<T>(
+    request: &Request<'_>,
+    plan: impl AsyncFn(&Config) -> Result<(Vec<Change>, T)>,
+) -> Result<T> {
+    let pruned = |change: &Change| match change {
+        Change::DeleteVersion(app, version) => {
+            Some(Leftover { app: app.clone(), version: Some(version.clone()) })
+        }
+        _ => None,
+    };
+    let plan = async |config: &Config| {
+        let (changes, answer) = plan(config).await?;
+        let leftovers = Vec::from_iter(changes.iter().filter_map(pruned));
+        Ok((changes, (answer, leftovers)))
+    };
+    let (answer, leftovers) = request.commit(plan).await?;
+    for leftover in &leftovers {
+        request.control.discard(leftover).await.ok();
+    }
+    Ok(answer)
 }
 
 /// Runs `work`, which writes `leftover`, and then deletes that unless `work` has committed it.

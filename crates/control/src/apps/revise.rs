@@ -235,14 +235,9 @@ async fn revise(
             let (mut changes, refreshed) =
                 plan(request, config, now, &history, &built, &cause).await?;
             changes.extend(moved.clone().map(|source| Change::SetSource(app.id.clone(), source)));
-            let pruned = leftovers(&changes);
-            Ok((changes, (refreshed, pruned)))
+            Ok((changes, refreshed))
         };
-        let (refreshed, pruned) = request.commit(plan).await?;
-        for leftover in &pruned {
-            control.discard(leftover).await.ok();
-        }
-        Ok(refreshed)
+        read::commit(request, plan).await
     };
     let leftover = Leftover { app: app.id.clone(), version: Some(id) };
     let mut result = read::or_discard(request, leftover, work).await;
@@ -379,14 +374,4 @@ fn reader<'c>(
         .filter(|_| provider.hosts.contains(&origin))
         .min_by_key(|(link, account)| (account.scope == Scope::User, !link.default))?;
     Some(account)
-}
-
-pub fn leftovers(changes: &[Change]) -> Vec<Leftover> {
-    let leftover = |change: &Change| match change {
-        Change::DeleteVersion(app, version) => {
-            Some(Leftover { app: app.clone(), version: Some(version.clone()) })
-        }
-        _ => None,
-    };
-    changes.iter().filter_map(leftover).collect()
 }

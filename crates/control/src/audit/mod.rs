@@ -48,6 +48,12 @@ impl Control {
 }
 
 impl Request<'_> {
+    /// Tells the caller's own dashboards of this operation.
+    pub(crate) async fn tell_member(&self) {
+        let audience = Audience::Member(self.caller.member.clone());
+        self.control.changed(&self.caller.workspace, audience, self.operation).await;
+    }
+
     /// An event for this operation and its caller.
     pub fn event(&self, kind: AuditKind) -> AuditEvent {
         AuditEvent::new(kind, self.operation, &self.caller.workspace).by(self.caller)

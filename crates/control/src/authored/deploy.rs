@@ -16,7 +16,6 @@ use crate::access::Request;
 use crate::apps::create::{self, CreateApp, CreatedApp};
 use crate::apps::read::{self, Built, Reading, SourceInput};
 use crate::apps::review::{self, Activated};
-use crate::apps::revise;
 use crate::apps::versions::{ByVersion, History};
 use crate::error::Result;
 
@@ -110,15 +109,9 @@ async fn add_version(
             if (&now.id, &now.version) != (&app.id, &app.version) {
                 return Err(ApiError::conflict("The app was changed meanwhile. Try again."));
             }
-            let (changes, deployed) = plan(request, config, now, &built, is_draft).await?;
-            let pruned = revise::leftovers(&changes);
-            Ok((changes, (deployed, pruned)))
+            plan(request, config, now, &built, is_draft).await
         };
-        let (deployed, pruned) = request.commit(plan).await?;
-        for leftover in &pruned {
-            control.discard(leftover).await.ok();
-        }
-        Ok(deployed)
+        read::commit(request, plan).await
     };
     let leftover = Leftover { app: app.id.clone(), version: Some(version.version.clone()) };
     read::or_discard(request, leftover, work).await

@@ -53,9 +53,11 @@ pub async fn begin(request: &Request<'_>, OfBackup { head }: OfBackup) -> Result
             )));
         }
     }
-    // A new installation has its first workspace and that one's owner.
-    let is_used =
-        control.store.holdings(None).await?.len() > 2 || head.workspace == request.caller.workspace;
+    // A new installation has an owner in its first workspace, and after a sign-in in their own.
+    let holdings = control.store.holdings(None).await?;
+    let is_new = holdings.len() <= 4
+        && holdings.iter().all(|it| matches!(&*it.kind, "workspace" | "member"));
+    let is_used = !is_new || head.workspace == request.caller.workspace;
     if is_used && !control.store.is_restoring().await? {
         return Err(ApiError::conflict(
             "This installation is in use, and a restore would replace it. Give it a new, empty database first.",
@@ -111,6 +113,7 @@ pub async fn finish(request: &Request<'_>, OfBackup { head }: OfBackup) -> Resul
 }
 
 pub async fn wake(request: &Request<'_>, WakePart { part }: WakePart) -> Result<Done> {
+    require_begun(request).await?;
     if let Part::Object { address, of_data: false } = Part::parse(&part)? {
         request.control.chore::<()>(&address, &Chore::WakeV1).await?;
     }

@@ -13,7 +13,7 @@ pub static OPERATIONS: &[Operation] = &[
         floor: Floor::AppWithoutAccounts, needs: AUTHOR_TOOLS),
     operation!("apps.copy", POST "/apps/{slug}/copy", "Copy an authored app under a new slug", deploy::copy,
         description: "The copy has the files of the active version, and none of the data or rules.",
-        floor: Floor::NewApp, needs: AUTHOR_TOOLS),
+        floor: Floor::AppWithoutAccounts, needs: AUTHOR_TOOLS),
     operation!("apps.logs", GET "/apps/{slug}/logs", "Read an authored app's logs and errors, newest first", inspect::logs,
         description: "One entry for each call that logged or failed. Only for those who can edit the app."),
     operation!("versions.activate", POST "/apps/{slug}/versions/{version}/activate", "Put an authored app's draft into use", deploy::activate,

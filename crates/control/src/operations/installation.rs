@@ -20,6 +20,6 @@ pub static OPERATIONS: &[Operation] = &[
         access: Access::Operator, tool: None, body_bytes: 16 * MIB),
     operation!("restore.finish", POST "/restore/finish", "Open the restored installation", restore::finish,
         access: Access::Operator, tool: None),
-    operation!("restore.wake", POST "/restore/wake", "Have a restored object take up its schedules", restore::wake,
+    operation!("restore.wake", POST "/restore/wake", "Have a restored object take up its schedules, before the restore is finished", restore::wake,
         access: Access::Operator, tool: None),
 ];

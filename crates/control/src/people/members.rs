@@ -69,8 +69,7 @@ pub async fn remove(request: &Request<'_>, input: ById) -> Result<Done> {
         Ok((changes, member.id))
     };
     let member = request.commit(plan).await?;
-    cancel_paused_runs(request, member.clone()).await?;
-    request.control.erase_conversations(&member).await?;
+    cancel_paused_runs(request, member).await?;
     request.control.erase_discards().await.ok();
     Ok(DONE)
 }

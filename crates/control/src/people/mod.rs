@@ -6,6 +6,7 @@ pub mod join;
 pub mod members;
 pub mod openid;
 mod password;
+pub mod profile;
 pub mod providers;
 pub mod session;
 pub mod sign_in;

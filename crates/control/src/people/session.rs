@@ -1,4 +1,4 @@
-//! A signed-in browser, and what its user can change about themselves.
+//! A signed-in browser.
 
 use edge_model::audit::{AuditEvent, AuditKind};
 use edge_model::run::Outcome;
@@ -6,21 +6,18 @@ use edge_model::{CredentialId, Millis, UserId};
 use edge_store::people::{BrowserSession, Membership, SignInMethod, User};
 use edge_vault::{hash_token, new_token};
 use schemars::JsonSchema;
-use secrecy::SecretString;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{fields, password, providers};
-use crate::entrance::{RATE_WINDOW, Visit};
+use crate::entrance::Visit;
 use crate::error::Result;
-use crate::input::{ById, Nothing};
+use crate::input::Nothing;
 use crate::operation::{DONE, Done};
 use crate::visitor::Cookie;
-use crate::{ApiError, Control, ErrorCode, names};
+use crate::{ApiError, Control, ErrorCode};
 
 const LIFETIME: Millis = 30 * 24 * 60 * 60 * 1000;
 /// How long after signing in a user need not prove again who they are. A stolen cookie is older.
 const FRESHNESS: Millis = 15 * 60 * 1000;
-const PASSWORD_ATTEMPTS: u64 = 10;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -51,18 +48,6 @@ pub struct LinkedIdentity {
     /// The provider's name, or null if it has been deleted.
     provider: Option<String>,
     created_at: Millis,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Update {
-    name: Option<String>,
-    email: Option<String>,
-    /// A new one signs the user's other browsers out.
-    #[schemars(with = "Option<String>")]
-    password: Option<SecretString>,
-    #[schemars(with = "Option<String>")]
-    current_password: Option<SecretString>,
 }
 
 /// Signs the browser in, always with a new token.
@@ -145,11 +130,15 @@ fn is_fresh(control: &Control, session: &BrowserSession) -> bool {
 }
 
 /// The operator has just vouched for this user, with a link.
-fn is_vouched_for(control: &Control, session: &BrowserSession) -> bool {
+pub(super) fn is_vouched_for(control: &Control, session: &BrowserSession) -> bool {
     session.method == SignInMethod::Link && is_fresh(control, session)
 }
 
-fn needs_current_password(control: &Control, session: &BrowserSession, user: &User) -> bool {
+pub(super) fn needs_current_password(
+    control: &Control,
+    session: &BrowserSession,
+    user: &User,
+) -> bool {
     user.password_hash.is_some() && !is_vouched_for(control, session)
 }
 
@@ -168,69 +157,10 @@ pub async fn get(visit: &Visit<'_>, _: Nothing) -> Result<Session> {
     view(visit.control, visit.control.browser_session(&visit.visitor).await?).await
 }
 
-pub async fn update(visit: &Visit<'_>, input: Update) -> Result<Session> {
-    let control = visit.control;
-    let session = control.browser_session(&visit.visitor).await?;
-    let user = control.user(&session.user).await?;
-    let name = input.name.map(|name| names::label("name", &name)).transpose()?;
-    let email = input.email.map(|email| fields::email(&email)).transpose()?;
-    let email = email.filter(|email| Some(email) != user.email.as_ref());
-    if input.password.is_some() && email.is_none() && user.email.is_none() {
-        return Err(ApiError::invalid("A password needs an `email` to sign in with."));
-    }
-    let changes_sign_in = email.is_some() || input.password.is_some();
-    if changes_sign_in && needs_current_password(control, &session, &user) {
-        confirm(visit, &user, input.current_password).await?;
-    } else if changes_sign_in {
-        require_fresh(control, &session)?;
-    }
-    if let Some(email) = email.as_deref().filter(|_| !is_vouched_for(control, &session)) {
-        providers::require_unreserved(control, email).await?;
-    }
-    let hash = input.password.map(|it| password::hash(&*control.random, &it)).transpose()?;
-    let (name, email, hash) = (name.as_deref(), email.as_deref(), hash.as_deref());
-    if let Err(fault) = control.store.update_user(&user.id, name, email, hash, &session.id).await {
-        if let Some(email) = email {
-            control.require_free_email(email).await?;
-        }
-        return Err(fault.into());
-    }
-    if changes_sign_in {
-        record(visit, &user.id, "session.update", Outcome::Done).await?;
-    }
-    view(control, session).await
-}
-
-async fn confirm(visit: &Visit<'_>, user: &User, current: Option<SecretString>) -> Result<()> {
-    let refuse = |message| ApiError::new(ErrorCode::Forbidden, message);
-    let current = current.ok_or_else(|| refuse("This change needs `currentPassword`."))?;
-    let counter = format!("password of {}", user.id);
-    let attempts = visit.control.count(&counter, RATE_WINDOW).await?;
-    attempts.within(PASSWORD_ATTEMPTS, "attempts at the password")?;
-    if password::verify(&current, user.password_hash.as_deref()) {
-        return Ok(visit.control.store.reset_counter(&counter).await?);
-    }
-    record(visit, &user.id, "session.update", Outcome::Failed).await?;
-    Err(refuse("The current password is wrong."))
-}
-
 pub async fn end(visit: &Visit<'_>, _: Nothing) -> Result<Done> {
     let session = visit.control.browser_session(&visit.visitor).await?;
     visit.control.store.end_browser_session(&session.user, session.id.as_str()).await?;
     visit.set_cookie(Cookie::Session, "", 0);
     record(visit, &session.user, "session.end", Outcome::Done).await?;
     Ok(DONE)
-}
-
-pub async fn unlink(visit: &Visit<'_>, input: ById) -> Result<Session> {
-    let control = visit.control;
-    let session = control.browser_session(&visit.visitor).await?;
-    if !control.store.identities(&session.user).await?.iter().any(|it| it.id == input.id) {
-        return Err(ApiError::not_found("identity", &input.id));
-    }
-    if !control.store.unlink_identity(&session.user, &input.id).await? {
-        return Err(ApiError::conflict("This is your only way to sign in. Set a password first."));
-    }
-    record(visit, &session.user, "session.unlink", Outcome::Done).await?;
-    view(control, session).await
 }

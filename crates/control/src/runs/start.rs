@@ -2,6 +2,7 @@
 //! is an agent.
 
 use edge_model::Caller;
+use edge_model::limits::KEY_CHARS;
 use edge_model::run::{Approval, Progress, Receipt, RunErrorCode, RunStatus};
 use edge_ports::{Answer, Execute, Program, Resume, ResumeAction};
 use schemars::JsonSchema;
@@ -12,8 +13,6 @@ use serde_json::{Map, Value};
 use crate::access::Request;
 use crate::error::Result;
 use crate::{ApiError, ErrorCode};
-
-const KEY_CHARS: usize = 256;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

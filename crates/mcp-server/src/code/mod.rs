@@ -6,6 +6,7 @@ mod skills;
 pub mod ui;
 
 use edge_mcp_wire::{Object, RpcError};
+use edge_model::limits::KEY_CHARS;
 use edge_model::run::{RunError, RunErrorCode};
 use edge_ports::Program;
 
@@ -17,8 +18,6 @@ use crate::dispatch::Failure;
 use crate::exchange::Exchange;
 use crate::follow::Stop;
 use crate::present;
-
-const KEY_CHARS: usize = 256;
 
 pub async fn call(exchange: &Exchange<'_>) -> Result<Object, Failure> {
     let name = tool_name(exchange)?;

@@ -3,7 +3,7 @@
 
 use edge_mcp_wire::{Object, RpcError, raw};
 use edge_model::Reply;
-use edge_model::run::{Progress, RunError, RunErrorCode};
+use edge_model::run::{Progress, RunError, RunErrorCode, RunState};
 use edge_ports::Program;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -45,12 +45,13 @@ pub async fn render(exchange: &Exchange<'_>, arguments: &Arguments) -> Attempt {
         && let Progress::Completed(reply) = &state.progress
         && let Ok(reply) = serde_json::from_str(reply.get())
     {
-        return Ok(Ok(saved(reply, &state.execution_id)));
+        return Ok(Ok(saved(reply, state)));
     }
     Ok(conclude(exchange, stop, None))
 }
 
-fn saved(reply: Reply, handle: &str) -> Object {
+fn saved(reply: Reply, state: &RunState) -> Object {
+    let handle = state.execution_id.as_str();
     let Some(Saved { id, title, url }) =
         reply.data.and_then(|it| serde_json::from_str(it.get()).ok())
     else {
@@ -64,6 +65,7 @@ fn saved(reply: Reply, handle: &str) -> Object {
     );
     let structured = json!({
         "status": "completed", "executionId": handle, "id": id, "title": title, "url": url,
+        "result": {"id": id, "title": title, "url": url}, "logs": [], "writes": state.writes,
     });
     present::tool_result(&[Block::text(text)], &structured, false)
 }

@@ -173,8 +173,7 @@ fn a_slow_run_that_may_write_is_probed_with_spaces_until_just_before_its_answer(
     let flight = world.call("execute", json!({"code": "1"}));
     world.fire_timers();
     world.reach(state(Progress::Running));
-    assert_eq!(flight.received.borrow().body, "  ");
-    world.fire_timers();
+    assert!(flight.received.borrow().body.starts_with("  {"));
     assert_eq!(flight.result()["structuredContent"]["status"], "running");
     world.hang_up(flight);
     assert_eq!(world.asked().len(), 1, "a client that has its answer did not disconnect");

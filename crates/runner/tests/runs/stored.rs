@@ -20,9 +20,10 @@ fn a_run_paused_in_format_one_finishes() {
     let bench = Bench::on(database);
     let paused = bench.try_execute(PROGRAM, Some("stored")).unwrap().unwrap();
     assert_eq!(pending(&paused).len(), 1);
-    let running = bench.resume(&paused, ResumeAction::Accept);
+    let again = bench.resume(&paused, ResumeAction::Decline);
+    let running = bench.resume(&again, ResumeAction::Accept);
     bench.pass(900_000);
     let state = bench.try_resume(&running, None).unwrap().unwrap();
-    assert_eq!((outcomes(&state), bench.ledger()), (vec![Outcome::Done; 3], vec!["0.4".into()]));
+    assert_eq!((outcomes(&state), bench.ledger()), (vec![Outcome::Done; 3], vec!["0.5".into()]));
     assert_eq!(result(&state)[0][3], "The call to gated was declined.");
 }

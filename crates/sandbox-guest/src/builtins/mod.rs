@@ -7,9 +7,7 @@ mod parse;
 
 use std::cell::RefCell;
 
-use boa_engine::{
-    Context, JsArgs, JsObject, JsResult, JsString, JsValue, NativeFunction, js_string,
-};
+use boa_engine::{Context, JsArgs, JsObject, JsResult, JsString, JsValue, NativeFunction};
 use rand_chacha::rand_core::Rng;
 
 use crate::globals::lazy::Library;
@@ -108,7 +106,7 @@ fn exec(
     original: &JsObject,
     context: &mut Context,
 ) -> JsResult<JsValue> {
-    let subject = arguments.get_or_undefined(0).as_string().unwrap_or(js_string!());
+    let subject = arguments.get_or_undefined(0).as_string().unwrap_or_default();
     let text = subject.as_str();
     let Some(bytes) = text.as_latin1().filter(|bytes| bytes.len() > LONG_SUBJECT) else {
         return original.call(this, arguments, context);

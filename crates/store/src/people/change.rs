@@ -93,6 +93,13 @@ impl PeopleChange {
                          WHERE workspace_id = ?1 AND inviter_id = ?2",
                     ),
                     sql!("DELETE FROM artifacts WHERE member_id = ?1", member.as_str()),
+                    sql!(
+                        "INSERT INTO discards (part, member_id, created_at) \
+                         SELECT 'conversation/' || id, member_id, CAST(?2 AS BIGINT) FROM conversations WHERE member_id = ?1",
+                        member.as_str(),
+                        now
+                    ),
+                    sql!("DELETE FROM conversations WHERE member_id = ?1", member.as_str()),
                     sql!(PASS_ON_INSTALLATION, w),
                 ]
             }

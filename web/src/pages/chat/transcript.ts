@@ -3,6 +3,7 @@
 
 import { useEffect, useState } from "react";
 import type { Schemas } from "@/api/client";
+import { followSocket } from "@/api/socket";
 import { workspaceId } from "@/api/workspace";
 
 export type Entry = Schemas["ConversationEntry"];
@@ -21,8 +22,6 @@ type Told =
   | { type: "restart" };
 
 const NOTHING = { text: "", reasoning: "" };
-const PING_MS = 20_000;
-const LONGEST_RETRY_MS = 5000;
 
 function after(before: Transcript | undefined, told: Told): Transcript | undefined {
   if (told.type === "snapshot") return told;
@@ -52,43 +51,15 @@ export function useTranscript(id: string) {
   const [transcript, setTranscript] = useState<Transcript>();
   const [isDown, setDown] = useState(false);
 
-  useEffect(() => {
-    const query = new URLSearchParams({ workspace: workspaceId() ?? "" });
-    const path = `/api/v1/conversations/${encodeURIComponent(id)}/socket?${query}`;
-    let failures = 0;
-    let stop: () => void;
-
-    function connect() {
-      const socket = new WebSocket(location.origin.replace("http", "ws") + path);
-      let isHeard = true;
-      const pings = setInterval(() => {
-        if (!isHeard || socket.readyState !== WebSocket.OPEN) return retry();
-        isHeard = false;
-        socket.send("ping");
-      }, PING_MS);
-      stop = () => {
-        clearInterval(pings);
-        socket.onmessage = socket.onclose = null;
-        socket.close();
-      };
-      socket.onclose = retry;
-      socket.onmessage = ({ data }: MessageEvent<string>) => {
-        [isHeard, failures] = [true, 0];
-        setDown(false);
-        if (data !== "pong") setTranscript((before) => after(before, JSON.parse(data) as Told));
-      };
-    }
-
-    function retry() {
-      stop();
-      setDown(true);
-      const timer = setTimeout(connect, Math.min(LONGEST_RETRY_MS, 250 * 2 ** failures++));
-      stop = () => clearTimeout(timer);
-    }
-
-    connect();
-    return () => stop();
-  }, [id]);
+  useEffect(
+    () =>
+      followSocket<Told>(`/conversations/${encodeURIComponent(id)}/socket`, workspaceId() ?? "", {
+        onOpen: () => setDown(false),
+        onMessage: (told) => setTranscript((before) => after(before, told)),
+        onDown: () => setDown(true),
+      }),
+    [id],
+  );
 
   return { transcript, isDown };
 }

@@ -1,0 +1,89 @@
+//! What a signed-in user can change about themselves.
+
+use edge_model::run::Outcome;
+use edge_store::people::User;
+use schemars::JsonSchema;
+use secrecy::SecretString;
+use serde::Deserialize;
+
+use super::session::{
+    Session, is_vouched_for, needs_current_password, record, require_fresh, view,
+};
+use super::{fields, password, providers};
+use crate::entrance::{RATE_WINDOW, Visit};
+use crate::error::Result;
+use crate::input::ById;
+use crate::{ApiError, ErrorCode, names};
+
+const PASSWORD_ATTEMPTS: u64 = 10;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Update {
+    name: Option<String>,
+    email: Option<String>,
+    /// A new one signs the user's other browsers out.
+    #[schemars(with = "Option<String>")]
+    password: Option<SecretString>,
+    #[schemars(with = "Option<String>")]
+    current_password: Option<SecretString>,
+}
+
+pub async fn update(visit: &Visit<'_>, input: Update) -> Result<Session> {
+    let control = visit.control;
+    let session = control.browser_session(&visit.visitor).await?;
+    let user = control.user(&session.user).await?;
+    let name = input.name.map(|name| names::label("name", &name)).transpose()?;
+    let email = input.email.map(|email| fields::email(&email)).transpose()?;
+    let email = email.filter(|email| Some(email) != user.email.as_ref());
+    if input.password.is_some() && email.is_none() && user.email.is_none() {
+        return Err(ApiError::invalid("A password needs an `email` to sign in with."));
+    }
+    let changes_sign_in = email.is_some() || input.password.is_some();
+    if changes_sign_in && needs_current_password(control, &session, &user) {
+        confirm(visit, &user, input.current_password).await?;
+    } else if changes_sign_in {
+        require_fresh(control, &session)?;
+    }
+    if let Some(email) = email.as_deref().filter(|_| !is_vouched_for(control, &session)) {
+        providers::require_unreserved(control, email).await?;
+    }
+    let hash = input.password.map(|it| password::hash(&*control.random, &it)).transpose()?;
+    let (name, email, hash) = (name.as_deref(), email.as_deref(), hash.as_deref());
+    if let Err(fault) = control.store.update_user(&user.id, name, email, hash, &session.id).await {
+        if let Some(email) = email {
+            control.require_free_email(email).await?;
+        }
+        return Err(fault.into());
+    }
+    if changes_sign_in {
+        record(visit, &user.id, "session.update", Outcome::Done).await?;
+    }
+    view(control, session).await
+}
+
+async fn confirm(visit: &Visit<'_>, user: &User, current: Option<SecretString>) -> Result<()> {
+    let refuse = |message| ApiError::new(ErrorCode::Forbidden, message);
+    let current = current.ok_or_else(|| refuse("This change needs `currentPassword`."))?;
+    let counter = format!("password of {}", user.id);
+    let attempts = visit.control.count(&counter, RATE_WINDOW).await?;
+    attempts.within(PASSWORD_ATTEMPTS, "attempts at the password")?;
+    if password::verify(&current, user.password_hash.as_deref()) {
+        return Ok(visit.control.store.reset_counter(&counter).await?);
+    }
+    record(visit, &user.id, "session.update", Outcome::Failed).await?;
+    Err(refuse("The current password is wrong."))
+}
+
+pub async fn unlink(visit: &Visit<'_>, input: ById) -> Result<Session> {
+    let control = visit.control;
+    let session = control.browser_session(&visit.visitor).await?;
+    if !control.store.identities(&session.user).await?.iter().any(|it| it.id == input.id) {
+        return Err(ApiError::not_found("identity", &input.id));
+    }
+    if !control.store.unlink_identity(&session.user, &input.id).await? {
+        return Err(ApiError::conflict("This is your only way to sign in. Set a password first."));
+    }
+    record(visit, &session.user, "session.unlink", Outcome::Done).await?;
+    view(control, session).await
+}
