@@ -99,6 +99,31 @@ test("the language's later additions", () =>
     "[...'ab '.repeat(200).matchAll(/(?<x>b) /g)].map((m) => m.index + m.groups.x).at(-1)",
   ]));
 
+test("sorting", () =>
+  expectSameAsNode([
+    "((a) => [a.sort(), Object.keys(a)])([10, , 9, undefined, 'a', null, [1, 2], -1])",
+    "((a) => [a.toSorted((x, y) => y - x), a, Object.keys(a.toSorted())])([1, , 3, undefined, 2])",
+    "Array.from({ length: 300 }, (_, i) => [(i * 37) % 11, i]).sort((a, b) => a[0] - b[0])",
+    "Array.from({ length: 99 }, (_, i) => i).sort((a, b) => b - a).sort((a, b) => b - a)",
+    "[3, 1, 2].sort((a, b) => a > b)",
+    "[3, 1, 2].sort(() => NaN)",
+    "Array.prototype.sort.call({ 0: 'b', 2: 'a', length: 3 })",
+    "[...Int8Array.of(10, 9, -1).sort(), ...Int8Array.of(10, 9, 11).toSorted((a, b) => b - a)]",
+    "[...Int8Array.of(10, 9).toSorted(), ...BigInt64Array.of(1n, 2n).sort((a, b) => Number(b - a))].join()",
+    "((a) => { try { a.sort(() => { throw 1 }) } catch { return a } })([2, 1, 3])",
+    "[Symbol()].sort().length",
+    "[Symbol(), 1].sort()",
+    "[].sort(1)",
+    "[].toSorted(null)",
+    "Object.freeze([2, 1]).sort()",
+    ...["Array", "Int32Array"].flatMap((kind) =>
+      ["sort", "toSorted"].map(
+        (sort) =>
+          `[...${kind}.from({ length: 500 }, (_, i) => i).${sort}(() => Math.random() - 0.5)].sort()`,
+      ),
+    ),
+  ]));
+
 test("JSON.parse on texts at the edges of the grammar", () =>
   expectSameAsNode([
     ...[

@@ -4,6 +4,7 @@
 pub mod collation;
 mod dates;
 mod parse;
+mod sort;
 
 use std::cell::RefCell;
 
@@ -43,6 +44,7 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     native::wrap(&regexp, "exec", exec, context)?;
     failure::amend_stack(context);
     dates::amend(context)?;
+    sort::amend(&array.prototype(), &typed_array, context)?;
 
     for (prototype, method, export) in [
         (&number, "toLocaleString", "formatNumber"),
@@ -63,7 +65,7 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     }
 
     // Each of these can leave a large array behind as garbage. See `heap::relieve`.
-    let copying = ["concat", "fill", "filter", "flat", "flatMap", "map", "slice", "toSorted"];
+    let copying = ["concat", "fill", "filter", "flat", "flatMap", "map", "slice"];
     for (owner, methods) in [
         (array.prototype(), copying.as_slice()),
         (array.constructor(), &["from"]),
