@@ -11,8 +11,10 @@ import { WASM, wasmBindgen, withCacheLock, workerBuild } from "./toolchain.js";
 /** The crates that the sandbox guest is compiled from. */
 const SANDBOX_CRATES = ["sandbox-guest", "sandbox", "program"];
 
-/** A guest has no imports, so it cannot take getrandom's JavaScript back end. */
-export const IMPORT_GUEST_ENV = { RUSTFLAGS: '--cfg getrandom_backend="custom"' };
+/** A guest has no imports, so it cannot take getrandom's JavaScript back end. SIMD scans text. */
+export const IMPORT_GUEST_ENV = {
+  RUSTFLAGS: '--cfg getrandom_backend="custom" -C target-feature=+simd128',
+};
 
 const partsDir = join(buildDir, "parts");
 

@@ -35,11 +35,21 @@ pub struct Budget {
     clock: Rc<dyn Clock>,
     next: Cell<u64>,
     holdings: RefCell<BTreeMap<u64, Holding>>,
+    on_change: fn(usize),
 }
 
 impl Budget {
     pub fn new(clock: Rc<dyn Clock>) -> Rc<Self> {
-        Rc::new(Self { clock, next: Cell::new(0), holdings: RefCell::default() })
+        Self::watched(clock, |_| {})
+    }
+
+    /// `on_change` is told how much is free, for a cache that lives in that.
+    pub fn watched(clock: Rc<dyn Clock>, on_change: fn(usize)) -> Rc<Self> {
+        Rc::new(Self { clock, next: Cell::new(0), holdings: RefCell::default(), on_change })
+    }
+
+    fn changed(&self) {
+        (self.on_change)(TOTAL.saturating_sub(self.used()));
     }
 
     pub fn used(&self) -> usize {
@@ -122,12 +132,14 @@ impl Lease {
     fn hold(&self, bytes: usize, grace: Millis, evict: Option<Box<dyn FnOnce()>>) {
         let holding = Holding { bytes, safe_until: self.budget.clock.now() + grace, evict };
         let _replaced = self.budget.holdings.borrow_mut().insert(self.id, holding);
+        self.budget.changed();
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         let _released = self.budget.holdings.borrow_mut().remove(&self.id);
+        self.budget.changed();
     }
 }
 
@@ -168,6 +180,19 @@ mod tests {
         assert!(evicted.get());
         assert!((500..700).contains(&world.clock().now()));
         assert_eq!(budget.used(), 64 * MIB);
+    }
+
+    #[test]
+    fn a_watcher_always_knows_what_is_free() {
+        thread_local!(static FREE: Cell<usize> = const { Cell::new(0) });
+        let world = World::starting_at(0);
+        let budget = Budget::watched(world.clock(), |free| FREE.set(free));
+        let lease = reserve(&world, &budget, 4 * MIB).unwrap();
+        assert_eq!(FREE.get(), TOTAL - 4 * MIB);
+        lease.idle(60 * MIB, 0, || {});
+        assert_eq!(FREE.get(), TOTAL - 60 * MIB);
+        drop(lease);
+        assert_eq!(FREE.get(), TOTAL);
     }
 
     #[test]

@@ -153,11 +153,14 @@ fn compact(json: String) -> String {
     }
     let mut bytes = json.into_bytes();
     // No string holds a raw line break, so all the white space after one is between tokens.
-    let mut indenting = false;
-    bytes.retain(|byte| {
-        indenting = *byte == b'\n' || indenting && *byte <= b' ';
-        !indenting
-    });
+    let (mut start, mut kept) = (0, 0);
+    while let Some(rest) = bytes.get(start..).map(<[u8]>::trim_ascii_start) {
+        let length = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+        start = bytes.len() - rest.len();
+        bytes.copy_within(start..start + length, kept);
+        (start, kept) = (start + length + 1, kept + length);
+    }
+    bytes.truncate(kept);
     bytes.shrink_to_fit();
     String::from_utf8(bytes).unwrap_or_default()
 }

@@ -8,12 +8,13 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 fn main() -> ExitCode {
-    let arguments: Vec<String> = env::args().skip(1).collect();
+    let (flags, arguments): (Vec<String>, Vec<_>) =
+        env::args().skip(1).partition(|argument| argument == "--names");
     let [input, output] = arguments.as_slice() else {
-        eprintln!("usage: edge-meter IN.wasm OUT.wasm");
+        eprintln!("usage: edge-meter [--names] IN.wasm OUT.wasm");
         return ExitCode::from(2);
     };
-    match run(input, output) {
+    match run(input, output, !flags.is_empty()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("edge-meter: cannot meter {input} into {output}: {error}");
@@ -22,10 +23,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(input: &str, output: &str) -> Result<(), Box<dyn Error>> {
-    // Nothing shows a guest's stack, so the names of its functions would only add to the upload.
+fn run(input: &str, output: &str, names: bool) -> Result<(), Box<dyn Error>> {
+    // Only a profiler shows the names of a guest's functions, and they would add to the upload.
     let mut module =
-        walrus::ModuleConfig::new().generate_name_section(false).parse(&fs::read(input)?)?;
+        walrus::ModuleConfig::new().generate_name_section(names).parse(&fs::read(input)?)?;
     if module.exports.iter().any(|export| export.name == "fuel") {
         return Err("it is already metered".into());
     }

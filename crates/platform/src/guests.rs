@@ -49,6 +49,13 @@ extern "C" {
 
 pub struct WasmGuests;
 
+impl WasmGuests {
+    /// Keeps used instances for later runs only while they fit in `free` bytes.
+    pub fn fit_in(free: usize) {
+        spares::fit_in(free);
+    }
+}
+
 impl Guests for WasmGuests {
     fn start(&self, kind: GuestKind) -> Result<Box<dyn Guest>, Fault> {
         let exports = match kind {
@@ -57,6 +64,10 @@ impl Guests for WasmGuests {
             GuestKind::Condition => instantiate(Modules::condition)?,
         };
         Ok(Box::new(WasmGuest(exports, matches!(kind, GuestKind::Sandbox))))
+    }
+
+    fn tidy(&self) {
+        spares::clean_next();
     }
 }
 
@@ -141,7 +152,7 @@ impl Guest for WasmGuest {
         let output = self.range(self.call(&self.0.guest_output(), 0)?, length)?.to_vec();
         self.1 = is_reusable;
         if self.memory() > spares::LARGEST {
-            spares::release();
+            spares::shed(0);
         }
         Ok(output)
     }

@@ -4,7 +4,7 @@
 //! Every run starts from the same image of a warmed instance. All of a used instance's memory is
 //! overwritten first, and it has no other state, so nothing passes from one run to the next.
 
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
 
 use edge_model::limits::MIB;
 use edge_ports::Fault;
@@ -14,42 +14,123 @@ use crate::guests::{Exports, PAGE};
 
 /// One that has grown past this is let go.
 pub const LARGEST: usize = 12 * MIB;
-const KEPT: usize = 4;
 
 thread_local! {
-    static IMAGE: RefCell<Option<Uint8Array>> = const { RefCell::new(None) };
-    static SPARES: RefCell<Vec<Exports>> = const { RefCell::new(Vec::new()) };
+    static IMAGE: OnceCell<Image> = const { OnceCell::new() };
+    /// The next to be used is last.
+    static SPARES: RefCell<Vec<Spare>> = const { RefCell::new(Vec::new()) };
+    static ROOM: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Spare {
+    exports: Exports,
+    size: usize,
+    is_clean: bool,
+}
+
+/// The memory of a warmed instance. Most of it is stack and free heap, and so zeros.
+struct Image {
+    pages: u32,
+    /// Each stretch that is not zeros, here or in a new instance, with its offset.
+    parts: Vec<(u32, Uint8Array)>,
 }
 
 fn bytes(exports: &Exports) -> Uint8Array {
     Uint8Array::new(&exports.memory().buffer())
 }
 
+fn pages_in_use(exports: &Exports) -> Vec<bool> {
+    let (memory, page) = (bytes(exports), PAGE as u32);
+    let is_used = |at| memory.subarray(at, at + page).to_vec() != [0; PAGE];
+    (0..memory.length()).step_by(PAGE).map(is_used).collect()
+}
+
+impl Image {
+    fn of(exports: &Exports, warm: fn(&Exports) -> Result<(), Fault>) -> Result<Self, Fault> {
+        let before = pages_in_use(exports);
+        warm(exports)?;
+        let mut used = pages_in_use(exports);
+        used.iter_mut().zip(before).for_each(|(used, before)| *used |= before);
+        let (memory, mut parts, mut start) = (bytes(exports), Vec::new(), 0);
+        for stretch in used.chunk_by(bool::eq) {
+            let end = start + (stretch.len() * PAGE) as u32;
+            if stretch.contains(&true) {
+                parts.push((start, memory.slice(start, end)));
+            }
+            start = end;
+        }
+        Ok(Self { pages: used.len() as u32, parts })
+    }
+
+    /// A new instance has its zeros already, and takes up no memory for them until they are touched.
+    fn write(&self, exports: &Exports, is_new: bool) {
+        if is_new {
+            exports.memory().grow(self.pages - bytes(exports).length() / PAGE as u32);
+        }
+        let (memory, mut written) = (bytes(exports), 0);
+        let clear = |start, end| drop((!is_new).then(|| memory.fill(0, start, end)));
+        for (start, part) in &self.parts {
+            clear(written, *start);
+            memory.set(part, *start);
+            written = start + part.length();
+        }
+        clear(written, memory.length());
+        exports.pages().set_value(&self.pages.into());
+    }
+}
+
+impl Spare {
+    fn clean(&mut self) {
+        if !std::mem::replace(&mut self.is_clean, true) {
+            IMAGE.with(|image| image.get().map(|image| image.write(&self.exports, false)));
+        }
+    }
+}
+
 pub fn take(
     new: fn() -> Result<Exports, Fault>,
     warm: fn(&Exports) -> Result<(), Fault>,
 ) -> Result<Exports, Fault> {
-    let exports = SPARES.with_borrow_mut(Vec::pop).map_or_else(new, Ok)?;
-    let Some(image) = IMAGE.with_borrow(Clone::clone) else {
-        warm(&exports)?;
-        IMAGE.set(Some(Uint8Array::new(&bytes(&exports))));
-        return Ok(exports);
-    };
-    let (size, page) = (image.length(), PAGE as u32);
-    exports.memory().grow(size.saturating_sub(bytes(&exports).length()) / page);
-    let memory = bytes(&exports);
-    memory.set(&image, 0);
-    memory.fill(0, size, memory.length());
-    exports.pages().set_value(&(size / page).into());
-    Ok(exports)
+    if let Some(mut spare) = SPARES.with_borrow_mut(Vec::pop) {
+        spare.clean();
+        return Ok(spare.exports);
+    }
+    let exports = new()?;
+    IMAGE.with(|image| {
+        match image.get() {
+            Some(image) => image.write(&exports, true),
+            None => drop(image.set(Image::of(&exports, warm)?)),
+        }
+        Ok(exports)
+    })
 }
 
 pub fn give(exports: Exports) {
-    let is_small = bytes(&exports).length() as usize <= LARGEST;
-    SPARES.with_borrow_mut(|all| all.extend((is_small && all.len() < KEPT).then_some(exports)));
+    let size = bytes(&exports).length() as usize;
+    if size <= LARGEST {
+        SPARES.with_borrow_mut(|all| all.push(Spare { exports, size, is_clean: false }));
+        shed(ROOM.get());
+    }
 }
 
-/// They are outside the isolate's budget, so they go when large work comes.
-pub fn release() {
-    SPARES.take();
+pub fn clean_next() {
+    SPARES.with_borrow_mut(|all| all.last_mut().map(Spare::clean));
+}
+
+/// Spares live in what the isolate's budget has `free`. The Worker's own memory never shrinks, so
+/// what that has grown to is not free either.
+pub fn fit_in(free: usize) {
+    #[cfg(target_arch = "wasm32")]
+    let free = free.saturating_sub(std::arch::wasm32::memory_size::<0>() * PAGE);
+    ROOM.set(free);
+    shed(ROOM.get());
+}
+
+/// Lets the oldest go until the rest take no more than `room`.
+pub fn shed(room: usize) {
+    SPARES.with_borrow_mut(|all| {
+        while all.iter().map(|spare| spare.size).sum::<usize>() > room {
+            all.remove(0);
+        }
+    });
 }

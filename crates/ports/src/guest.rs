@@ -41,4 +41,6 @@ pub trait Guest {
 
 pub trait Guests {
     fn start(&self, kind: GuestKind) -> Result<Box<dyn Guest>, Fault>;
+    /// Does now, while nobody waits, what the next `start` would have to do.
+    fn tidy(&self) {}
 }

@@ -48,6 +48,11 @@ impl Session {
                 driver.live.break_with(fault);
             }
             driver.live.driven.set(false);
+            let session = driver.session.clone();
+            drop(driver);
+            // The answer leaves first.
+            session.host.clock.sleep(1).await;
+            session.host.guests.tidy();
         });
     }
 }

@@ -30,3 +30,21 @@ pub(crate) fn decode(mut bytes: Vec<u8>) -> Option<Vec<Entry>> {
     }
     serde_json::from_slice(&bytes).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{COMPRESSED_FROM, Entry, LZ4, Rc, decode, encode};
+
+    #[test]
+    fn a_long_segment_is_compressed_and_any_is_read_back_whole() {
+        for (length, first) in [(10, b'['), (COMPRESSED_FROM, LZ4)] {
+            let text = "é".repeat(length);
+            let mut bytes = encode(vec![Rc::new(Entry::Prepared(text.clone()))]).unwrap();
+            assert_eq!((bytes.first(), bytes.len() < 200), (Some(&first), true));
+            let entries = decode(bytes.clone()).unwrap();
+            assert!(matches!(entries.as_slice(), [Entry::Prepared(read)] if *read == text));
+            bytes.truncate(bytes.len() - 3);
+            assert!(decode(bytes).is_none());
+        }
+    }
+}

@@ -63,7 +63,9 @@ pub fn external_documents(document: Document<'_>) -> BTreeSet<Url> {
 
 /// A plain search, which spares most documents and most parts of the others a walk.
 fn may_refer_outside(text: &str) -> bool {
-    text.split("\"$ref\"").skip(1).any(|after| {
+    const KEY: &str = "\"$ref\"";
+    memchr::memmem::find_iter(text.as_bytes(), KEY).any(|at| {
+        let after = text.get(at + KEY.len()..).unwrap_or_default();
         let value = after.trim_start().strip_prefix(':').map(str::trim_start);
         value.and_then(|value| value.strip_prefix('"')).is_some_and(|to| !to.starts_with('#'))
     })

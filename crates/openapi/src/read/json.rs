@@ -47,13 +47,38 @@ impl<'a> Node<'a> {
     }
 
     pub fn object(self) -> Object<'a> {
-        Object::parse(self.text, self.document).unwrap_or_default()
+        if !self.is_object() {
+            return Object::default();
+        }
+        let mut children = self.children();
+        let member = || Some((children.next()?.string().unwrap_or_default(), children.next()?));
+        Object(std::iter::from_fn(member).collect())
     }
 
     pub fn items(self) -> Vec<Self> {
-        let items = self.is_array().then(|| serde_json::from_str::<Vec<&RawValue>>(self.text));
-        let items = items.and_then(Result::ok).unwrap_or_default();
-        items.into_iter().map(|raw| Self { text: raw.get(), ..self }).collect()
+        if self.is_array() { self.children().collect() } else { Vec::new() }
+    }
+
+    /// An array's items, or an object's keys and values in turn. Text is passed over once for every
+    /// level above it, so this does not validate it again.
+    fn children(self) -> impl Iterator<Item = Self> {
+        let (bytes, mut at) = (self.text.as_bytes(), 1);
+        std::iter::from_fn(move || {
+            let (start, mut depth) = (at, 0_usize);
+            loop {
+                let byte = bytes.get(at)?;
+                at += 1;
+                match byte {
+                    b'"' => at = past_string(bytes, at)?,
+                    b',' | b':' | b'}' | b']' if depth == 0 => break,
+                    b'{' | b'[' => depth += 1,
+                    b'}' | b']' => depth -= 1,
+                    _ => {}
+                }
+            }
+            let text = self.text.get(start..at - 1)?.trim_ascii();
+            (!text.is_empty()).then_some(Self { text, ..self })
+        })
     }
 
     /// The items of an array, or a lone value where a list was meant.
@@ -89,6 +114,17 @@ impl<'a> Node<'a> {
     /// Data within a description, such as a default.
     pub fn constant(self) -> Option<Value> {
         serde_json::from_str(self.text).ok().filter(|value| fits(value, CONSTANT_DEPTH))
+    }
+}
+
+/// Where the string ends whose content starts `at`.
+fn past_string(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)?;
+        if bytes.get(at) == Some(&b'"') {
+            return Some(at + 1);
+        }
+        at += 2;
     }
 }
 
@@ -189,5 +225,56 @@ impl Visitor<'_> for LossyString {
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
         Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::{Just, Strategy, any, prop, prop_oneof, proptest};
+    use proptest::test_runner::{Config, RngSeed};
+    use serde_json::Value;
+
+    use super::Node;
+
+    const AWKWARD: &str = r#"[\\"\[\]{}:, aé\n]{0,6}"#;
+
+    fn values() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<i32>().prop_map(Value::from),
+            AWKWARD.prop_map(Value::from)
+        ];
+        leaf.prop_recursive(4, 40, 5, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+                prop::collection::vec((AWKWARD, inner), 0..5).prop_map(Value::from_iter),
+            ]
+        })
+    }
+
+    fn rebuilt(node: Node<'_>) -> Value {
+        if node.is_object() {
+            node.object().0.into_iter().map(|(key, node)| (key, rebuilt(node))).collect()
+        } else if node.is_array() {
+            node.items().into_iter().map(rebuilt).collect()
+        } else {
+            assert_eq!(node.json(), node.json().trim());
+            serde_json::from_str(node.json()).unwrap()
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
+
+        #[test]
+        fn level_by_level_it_reads_what_serde_wrote(value in values()) {
+            for text in [format!("{value}"), format!("{value:#}")] {
+                assert_eq!(rebuilt(Node::parse(&text, 0).unwrap()), value);
+            }
+        }
     }
 }
