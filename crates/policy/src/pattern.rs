@@ -74,6 +74,11 @@ pub(crate) fn literal_segments(pattern: &str) -> usize {
     pattern.split('.').filter(|segment| *segment != "*").count()
 }
 
+/// Empty for a pattern of wildcards alone.
+pub(crate) fn last_literal(pattern: &str) -> &str {
+    pattern.rsplit('.').find(|segment| *segment != "*").unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Pattern, PatternError, contains, matches};

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use edge_model::{AccountId, Action, Basis, Caller, Config, MemberId, Policy, Ruling, Scope};
 
 use crate::Toolkits;
-use crate::pattern::{literal_segments, matches};
+use crate::pattern::{last_literal, literal_segments, matches};
 
 /// A call, apart from its arguments.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +29,9 @@ pub enum Truth {
 
 pub struct Rules<'a> {
     policies: Vec<&'a Policy>,
+    /// Each rule's place, by a segment that every address it matches has. A search asks about a
+    /// thousand tools, and this spares it trying every rule on each.
+    by_segment: Vec<(&'a str, usize)>,
     pub toolkits: Toolkits<'a>,
 }
 
@@ -41,8 +44,11 @@ impl<'a> Rules<'a> {
     /// Those of `policies` that reach a member whom no toolkit narrows.
     pub fn of_member(policies: impl IntoIterator<Item = &'a Policy>, member: &MemberId) -> Self {
         let reaches = |rule: &&Policy| rule.scope == Scope::Org || rule.owner == *member;
-        let policies = policies.into_iter().filter(reaches).collect();
-        Self { policies, toolkits: Toolkits::default() }
+        let policies: Vec<_> = policies.into_iter().filter(reaches).collect();
+        let mut by_segment: Vec<_> =
+            policies.iter().map(|rule| last_literal(&rule.pattern)).zip(0..).collect();
+        by_segment.sort_unstable();
+        Self { policies, by_segment, toolkits: Toolkits::default() }
     }
 
     /// What happens to a call. `truth` is asked only about [`Self::conditions`]. Where it does not
@@ -81,7 +87,7 @@ impl<'a> Rules<'a> {
     /// Every rule that matches the call, whatever its condition: the workspace's and then the
     /// member's, each from the highest rank down.
     pub fn matching(&self, call: &Call<'_>) -> Vec<&'a Policy> {
-        let mut all: Vec<_> = self.policies.iter().copied().filter(|it| fits(it, call)).collect();
+        let mut all = self.fitting(call);
         all.sort_by_key(|rule| (rule.scope == Scope::User, Reverse(rank(rule))));
         all
     }
@@ -89,6 +95,20 @@ impl<'a> Rules<'a> {
     /// False when no tool at all is blocked, which spares a search from asking about each.
     pub fn may_block(&self) -> bool {
         self.toolkits.narrows() || self.policies.iter().any(|rule| rule.action == Action::Block)
+    }
+
+    /// The rules that match the call, in the order of the configuration.
+    fn fitting(&self, call: &Call<'_>) -> Vec<&'a Policy> {
+        let mut places = Vec::new();
+        for segment in call.address.split('.').chain([""]) {
+            let first = self.by_segment.partition_point(|(key, _)| *key < segment);
+            let same = self.by_segment.iter().skip(first).take_while(|(key, _)| *key == segment);
+            places.extend(same.map(|(_, place)| *place));
+        }
+        places.sort_unstable();
+        places.dedup();
+        let rules = places.into_iter().filter_map(|place| self.policies.get(place).copied());
+        rules.filter(|rule| fits(rule, call)).collect()
     }
 
     fn admits(&self, call: &Call<'_>) -> bool {
@@ -118,9 +138,10 @@ impl<'a> Rules<'a> {
 
     /// The best rule with no condition, and the rules with one that outrank it, lowest first.
     fn contenders(&self, scope: Scope, call: &Call<'_>) -> (Vec<&'a Policy>, Option<&'a Policy>) {
+        let fitting = self.fitting(call);
         let matching = |has_condition: bool| {
-            (self.policies.iter().copied()).filter(move |rule| {
-                rule.scope == scope && rule.condition.is_some() == has_condition && fits(rule, call)
+            (fitting.iter().copied()).filter(move |rule| {
+                rule.scope == scope && rule.condition.is_some() == has_condition
             })
         };
         let certain = matching(false).max_by_key(|rule| rank(rule));

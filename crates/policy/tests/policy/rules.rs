@@ -1,6 +1,6 @@
 use edge_model::Action::{Allow, Block, RequireApproval, RequireHuman};
 use edge_model::{Action, Basis, Policy, Ruling, Scope};
-use edge_policy::{Call, Rules, Truth};
+use edge_policy::{Call, Pattern, Rules, Truth};
 use proptest::prelude::{Strategy, any, prop, prop_assert, prop_assert_eq, proptest};
 
 pub fn rule(pattern: &str, action: Action) -> Policy {
@@ -110,6 +110,16 @@ fn readings(policies: &[Policy], is_open: impl Fn(&str) -> bool) -> Vec<Action> 
 
 proptest! {
     #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn the_index_finds_each_rule_that_matches_once(
+        patterns in prop::collection::vec(r"[abc*](\.[abc*]){0,3}", 0..40),
+    ) {
+        let policies = Vec::from_iter(patterns.iter().map(|pattern| rule(pattern, Block)));
+        let matches = |pattern: &&String| Pattern::parse(pattern).unwrap().matches("a.b.c");
+        let found = ask(&policies, Allow, |rules, call| rules.matching(call).len());
+        prop_assert_eq!(found, patterns.iter().filter(matches).count());
+    }
 
     #[test]
     fn a_users_rules_never_loosen(org in rules(Scope::Org), user in rules(Scope::User)) {
