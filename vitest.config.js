@@ -13,7 +13,7 @@ const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 export default defineConfig({
   test: {
     // Each file runs a workerd of its own, and spends much of its time waiting for it.
-    maxWorkers: "100%",
+    maxWorkers: "150%",
     projects: [
       { test: { name: "d1", include: ["tests/**/*.test.js"], ...timeouts } },
       {

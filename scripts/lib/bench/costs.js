@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { largeDescription } from "../../../tests/support/large-description.js";
-import { getIssue, ONE_CALL, ONE_WRITE, program, range, SEARCH } from "./cases.js";
+import { getIssue, ONE_CALL, ONE_WRITE, program, range, REPOSITORY, SEARCH } from "./cases.js";
 import { Probed } from "./probed.js";
 import { heading, median, medians, row } from "./report.js";
 import { TOKEN } from "./stage.js";
@@ -125,5 +125,28 @@ export async function memory(stage) {
       await edge.figures(),
     ];
     row(name, seconds, (worker + guests) / 1e6, longest);
+  }
+}
+
+/**
+ * A wasm memory never shrinks, so a leak shows as steady growth.
+ * @param {Stage} stage
+ */
+export async function leaks(stage) {
+  const side = await stage.ours(new Probed());
+  const agents = await Promise.all(range(20).map(() => side.connect()));
+  const code = (
+    /** @type {number} */ n,
+  ) => `${getIssue(side)} await tools.search({ query: "lock" });
+    return (await tools.github.issues.lock({ ${REPOSITORY}, issue_number: await get(${n}) })).ok`;
+  heading("Runs that search, read and pause to write", "The Worker's own memory, MB");
+  let count = 0;
+  for (const goal of [1000, 2000, 3000, 4000]) {
+    await Promise.all(
+      agents.map(async (run) => {
+        while (count < goal) assert.equal(await run(code(count++)), true);
+      }),
+    );
+    row(`${goal}`, (await side.edge.figures()).worker / 1e6);
   }
 }
