@@ -134,7 +134,7 @@ impl Isolate {
         let objects = |name| env.durable_object(name).map_err(missing(name));
         let (defaults, cache) = (Timing::default(), Rc::<Cache>::default());
         builtin::install(&cache)?;
-        let budget = Budget::watched(Rc::new(SystemClock), WasmGuests::fit_in);
+        let budget = Budget::with_cache(Rc::new(SystemClock), WasmGuests::fit_in);
         Ok(Self {
             store: Store::new(match env.hyperdrive("HYPERDRIVE") {
                 Ok(binding) => edge_platform::postgres(&binding)?,

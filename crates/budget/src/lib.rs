@@ -35,21 +35,21 @@ pub struct Budget {
     clock: Rc<dyn Clock>,
     next: Cell<u64>,
     holdings: RefCell<BTreeMap<u64, Holding>>,
-    on_change: fn(usize),
+    fit_cache: fn(usize) -> usize,
 }
 
 impl Budget {
     pub fn new(clock: Rc<dyn Clock>) -> Rc<Self> {
-        Self::watched(clock, |_| {})
+        Self::with_cache(clock, |_| 0)
     }
 
-    /// `on_change` is told how much is free, for a cache that lives in that.
-    pub fn watched(clock: Rc<dyn Clock>, on_change: fn(usize)) -> Rc<Self> {
-        Rc::new(Self { clock, next: Cell::new(0), holdings: RefCell::default(), on_change })
+    /// A cache lives in what is free. `fit_cache` shrinks it to that, and returns its size.
+    pub fn with_cache(clock: Rc<dyn Clock>, fit_cache: fn(usize) -> usize) -> Rc<Self> {
+        Rc::new(Self { clock, next: Cell::new(0), holdings: RefCell::default(), fit_cache })
     }
 
-    fn changed(&self) {
-        (self.on_change)(TOTAL.saturating_sub(self.used()));
+    fn fit_cache(&self) -> usize {
+        (self.fit_cache)(TOTAL.saturating_sub(self.used()))
     }
 
     pub fn used(&self) -> usize {
@@ -117,9 +117,18 @@ impl Lease {
         Ok(())
     }
 
-    /// The size that this lease could reach right now, without waiting or evicting.
+    /// The size that this lease could reach right now with the cache gone, and no waiting or evicting.
     pub fn ceiling(&self) -> usize {
-        let free = TOTAL.saturating_sub(self.budget.used_by_others(self.id));
+        self.ceiling_beside(0)
+    }
+
+    /// The same, with the cache left as it is.
+    pub fn ceiling_beside_cache(&self) -> usize {
+        self.ceiling_beside(self.budget.fit_cache())
+    }
+
+    fn ceiling_beside(&self, cached: usize) -> usize {
+        let free = TOTAL.saturating_sub(self.budget.used_by_others(self.id) + cached);
         let held = self.budget.holdings.borrow().get(&self.id).map_or(0, |held| held.bytes);
         free.saturating_sub(SMALL).max(free.min(SMALL)).max(held)
     }
@@ -132,14 +141,14 @@ impl Lease {
     fn hold(&self, bytes: usize, grace: Millis, evict: Option<Box<dyn FnOnce()>>) {
         let holding = Holding { bytes, safe_until: self.budget.clock.now() + grace, evict };
         let _replaced = self.budget.holdings.borrow_mut().insert(self.id, holding);
-        self.budget.changed();
+        self.budget.fit_cache();
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         let _released = self.budget.holdings.borrow_mut().remove(&self.id);
-        self.budget.changed();
+        self.budget.fit_cache();
     }
 }
 
@@ -183,16 +192,18 @@ mod tests {
     }
 
     #[test]
-    fn a_watcher_always_knows_what_is_free() {
-        thread_local!(static FREE: Cell<usize> = const { Cell::new(0) });
+    fn a_cache_gives_way_to_leases_and_is_never_promised_to_a_guest() {
+        thread_local!(static CACHED: Cell<usize> = const { Cell::new(80 * MIB) });
         let world = World::starting_at(0);
-        let budget = Budget::watched(world.clock(), |free| FREE.set(free));
-        let lease = reserve(&world, &budget, 4 * MIB).unwrap();
-        assert_eq!(FREE.get(), TOTAL - 4 * MIB);
-        lease.idle(60 * MIB, 0, || {});
-        assert_eq!(FREE.get(), TOTAL - 60 * MIB);
-        drop(lease);
-        assert_eq!(FREE.get(), TOTAL);
+        let budget = Budget::with_cache(world.clock(), |free| {
+            CACHED.set(CACHED.get().min(free));
+            CACHED.get()
+        });
+        let small = reserve(&world, &budget, 4 * MIB).unwrap();
+        assert_eq!(small.ceiling_beside_cache(), TOTAL - 80 * MIB - SMALL);
+        assert_eq!(small.ceiling(), TOTAL - SMALL);
+        let large = reserve(&world, &budget, 64 * MIB).unwrap();
+        assert_eq!((CACHED.get(), large.ceiling_beside_cache()), (TOTAL - 68 * MIB, 64 * MIB));
     }
 
     #[test]

@@ -50,9 +50,9 @@ extern "C" {
 pub struct WasmGuests;
 
 impl WasmGuests {
-    /// Keeps used instances for later runs only while they fit in `free` bytes.
-    pub fn fit_in(free: usize) {
-        spares::fit_in(free);
+    /// Keeps used instances for later runs only while they fit in `free` bytes. Returns their size.
+    pub fn fit_in(free: usize) -> usize {
+        spares::fit_in(free)
     }
 }
 
@@ -63,7 +63,7 @@ impl Guests for WasmGuests {
             GuestKind::Import => instantiate(Modules::import)?,
             GuestKind::Condition => instantiate(Modules::condition)?,
         };
-        Ok(Box::new(WasmGuest(exports, matches!(kind, GuestKind::Sandbox))))
+        Ok(Box::new(WasmGuest { exports, kind, is_reusable: kind == GuestKind::Sandbox }))
     }
 
     fn tidy(&self) {
@@ -85,17 +85,22 @@ fn new_sandbox() -> Result<Exports, Fault> {
 /// An empty message has a sandbox build its engine.
 fn warm_sandbox(exports: &Exports) -> Result<(), Fault> {
     let allowance = Allowance { fuel: i64::MAX, memory: spares::LARGEST };
-    let warmed = WasmGuest(exports.clone(), false).exchange(&[], allowance);
+    let (exports, kind) = (exports.clone(), GuestKind::Sandbox);
+    let warmed = WasmGuest { exports, kind, is_reusable: false }.exchange(&[], allowance);
     warmed.map(drop).map_err(|trap| Fault(format!("the sandbox did not start: {trap:?}")))
 }
 
-/// With whether its instance can be used again. A trap leaves its stack pointer astray.
-struct WasmGuest(Exports, bool);
+struct WasmGuest {
+    exports: Exports,
+    kind: GuestKind,
+    /// Not after a trap, which leaves its stack pointer astray.
+    is_reusable: bool,
+}
 
 impl Drop for WasmGuest {
     fn drop(&mut self) {
-        if self.1 {
-            spares::give(self.0.clone());
+        if self.is_reusable {
+            spares::give(self.exports.clone());
         }
     }
 }
@@ -107,7 +112,7 @@ impl WasmGuest {
     }
 
     fn trap(&self, error: &JsValue) -> Trap {
-        let refused = self.0.pages_refused().value().as_f64().unwrap_or(0.0) as usize;
+        let refused = self.exports.pages_refused().value().as_f64().unwrap_or(0.0) as usize;
         let message = js::message(error);
         if refused > 0 {
             Trap::OutOfMemory { wanted: refused.saturating_mul(PAGE) }
@@ -124,7 +129,7 @@ impl WasmGuest {
 
     /// Any call may have grown the memory, and so replaced its buffer.
     fn bytes(&self) -> Uint8Array {
-        Uint8Array::new(&self.0.memory().buffer())
+        Uint8Array::new(&self.exports.memory().buffer())
     }
 
     /// The guest is not trusted to name a range that exists.
@@ -139,26 +144,27 @@ impl WasmGuest {
 
 impl Guest for WasmGuest {
     fn exchange(&mut self, message: &[&[u8]], allowance: Allowance) -> Result<Vec<u8>, Trap> {
-        self.0.fuel().set_value(&allowance.fuel.into());
-        self.0.page_allowance().set_value(&((allowance.memory / PAGE) as u32).into());
-        let is_reusable = std::mem::take(&mut self.1);
+        if self.kind == GuestKind::Import {
+            // It cannot be replayed when it runs short, so its allowance takes in the spares' room.
+            spares::shed(0);
+        }
+        self.exports.fuel().set_value(&allowance.fuel.into());
+        self.exports.page_allowance().set_value(&((allowance.memory / PAGE) as u32).into());
+        let is_reusable = std::mem::take(&mut self.is_reusable);
         let length = message.iter().map(|part| part.len() as u32).sum();
-        let mut at = self.call(&self.0.guest_input(), length)?;
+        let mut at = self.call(&self.exports.guest_input(), length)?;
         for part in message {
             self.range(at, part.len() as u32)?.copy_from(part);
             at += part.len() as u32;
         }
-        let length = self.call(&self.0.guest_step(), 0)?;
-        let output = self.range(self.call(&self.0.guest_output(), 0)?, length)?.to_vec();
-        self.1 = is_reusable;
-        if self.memory() > spares::LARGEST {
-            spares::shed(0);
-        }
+        let length = self.call(&self.exports.guest_step(), 0)?;
+        let output = self.range(self.call(&self.exports.guest_output(), 0)?, length)?.to_vec();
+        self.is_reusable = is_reusable;
         Ok(output)
     }
 
     fn fuel_left(&self) -> i64 {
-        i64::try_from(self.0.fuel().value()).unwrap_or(0)
+        i64::try_from(self.exports.fuel().value()).unwrap_or(0)
     }
 
     fn memory(&self) -> usize {

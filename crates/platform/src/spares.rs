@@ -119,18 +119,20 @@ pub fn clean_next() {
 
 /// Spares live in what the isolate's budget has `free`. The Worker's own memory never shrinks, so
 /// what that has grown to is not free either.
-pub fn fit_in(free: usize) {
+pub fn fit_in(free: usize) -> usize {
     #[cfg(target_arch = "wasm32")]
     let free = free.saturating_sub(std::arch::wasm32::memory_size::<0>() * PAGE);
     ROOM.set(free);
-    shed(ROOM.get());
+    shed(free)
 }
 
-/// Lets the oldest go until the rest take no more than `room`.
-pub fn shed(room: usize) {
+/// Lets the oldest go until the rest take no more than `room`, and returns what they take.
+pub fn shed(room: usize) -> usize {
     SPARES.with_borrow_mut(|all| {
-        while all.iter().map(|spare| spare.size).sum::<usize>() > room {
-            all.remove(0);
+        let mut size = all.iter().map(|spare| spare.size).sum();
+        while size > room {
+            size -= all.remove(0).size;
         }
-    });
+        size
+    })
 }

@@ -40,7 +40,7 @@ impl Sandbox {
 
 impl Engine for Sandbox {
     fn step(&mut self, event: Event<'_>) -> Result<Step, Halt> {
-        let memory = self.lease.ceiling().min(PROGRAM_MEMORY);
+        let memory = self.lease.ceiling_beside_cache().min(PROGRAM_MEMORY);
         let (header, payload) = event.encode();
         let output =
             (self.guest.exchange(&[&header, payload], Allowance { fuel: self.fuel, memory }))
