@@ -67,6 +67,40 @@ test("numbers, dates and order in the en-US locale", () =>
     "'a'.localeCompare('Á', 'en', { sensitivity: 'base' })",
   ]));
 
+test("dates in other time zones, on both sides of a change of clocks", () => {
+  const zones = [
+    "UTC",
+    "America/New_York",
+    "america/los_angeles",
+    "Europe/Berlin",
+    "Asia/Kolkata",
+    "Asia/Shanghai",
+    "Australia/Lord_Howe",
+    "Pacific/Honolulu",
+  ];
+  const times = ["2024-03-10T06:59:59Z", "2024-03-10T07:00:00Z", "2040-07-01T23:30:00Z"];
+  const each = (expression) =>
+    `${JSON.stringify(zones)}.flatMap((timeZone) =>
+      ${JSON.stringify(times)}.map((it) => new Date(it)).map((date) => ${expression}))`;
+  return expectSameAsNode([
+    each("date.toLocaleString('en-US', { timeZone, timeZoneName: 'short' })"),
+    each("date.toLocaleDateString('en-CA', { timeZone })"),
+    each("date.toLocaleString('sv-SE', { timeZone })"),
+    each("date.toLocaleString('en-GB', { timeZone })"),
+    each("date.toLocaleDateString('en-GB', { timeZone, dateStyle: 'long' })"),
+    each("date.toLocaleString(undefined, { timeZone, dateStyle: 'medium', timeStyle: 'long' })"),
+    each("new Date(date.toLocaleString('en-US', { timeZone })) - date"),
+    each(`new Intl.DateTimeFormat('en-US', { timeZone, weekday: 'short', hour: 'numeric' })
+      .formatToParts(date).filter((it) => it.type !== 'literal')`),
+    "['shortOffset', 'longOffset'].map((timeZoneName) => new Date(0).toLocaleTimeString('en', { timeZone: 'America/St_Johns', timeZoneName }))",
+    "new Intl.DateTimeFormat('en', { timeZone: 'Asia/Tokyo' }).resolvedOptions().timeZone",
+    "new Date(8e15).toLocaleDateString('en-US', { timeZone: 'Asia/Tokyo' })",
+    "new Intl.DateTimeFormat('en', { timeZone: 'Mars/Olympus' })",
+    "new Date(0).toLocaleString('en', { timeZone: 'Etc/Unknown' })",
+    "new Intl.DateTimeFormat().format(NaN)",
+  ]);
+});
+
 test("the dates that APIs send", () =>
   expectSameAsNode([
     ...[

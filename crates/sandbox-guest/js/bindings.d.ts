@@ -13,6 +13,10 @@ export interface Bindings {
   detach(buffer: ArrayBuffer): void;
   randomByte(): number;
   compare(left: unknown, right: unknown, options: Intl.CollatorOptions): number;
+  /** Seconds east of UTC, and the zone's abbreviation at that time. */
+  zoneOffset(zone: string, time: number): [number, string] | null;
+  /** From date-formatting.js, which is compiled only for a program that formats a date. */
+  dateTimeFormat(locales: unknown, options: Intl.DateTimeFormatOptions): object;
 }
 
 export interface UrlParts {

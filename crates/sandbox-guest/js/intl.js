@@ -1,4 +1,4 @@
-// The common uses of Intl and toLocaleString. Every locale reads as en-US, and every zone as UTC.
+// The common uses of Intl, and of toLocaleString on numbers, which are always written as in en-US.
 /** @param {import("./bindings.js").Bindings} rust */ (rust) => {
   "use strict";
 
@@ -12,9 +12,6 @@
     CAD: "CA$",
     AUD: "A$",
   };
-  const MONTHS =
-    "January February March April May June July August September October November December";
-  const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
 
   /**
    * A magnitude as `0.digits` times ten to the `point`. Rounding works on these decimal digits, so
@@ -84,100 +81,25 @@
     return (negative ? "-" : plus ? "+" : "") + text;
   }
 
-  /** @typedef {Intl.DateTimeFormatOptions} DateOptions */
-  /** @type {Record<string, DateOptions>} */
-  const DATE_STYLES = {
-    full: { weekday: "long", year: "numeric", month: "long", day: "numeric" },
-    long: { year: "numeric", month: "long", day: "numeric" },
-    medium: { year: "numeric", month: "short", day: "numeric" },
-    short: { year: "2-digit", month: "numeric", day: "numeric" },
-  };
-  /** @type {DateOptions} */
-  const DAY = { year: "numeric", month: "numeric", day: "numeric" };
-  /** @type {DateOptions} */
-  const CLOCK = { hour: "numeric", minute: "2-digit", second: "2-digit" };
-
-  /** @param {number} value @param {string | undefined} width */
-  const numeric = (value, width) =>
-    width && (width === "2-digit" ? `0${value}`.slice(-2) : `${value}`);
-
-  /** @param {string} names @param {number} index @param {string | undefined} width */
-  const named = (names, index, width) =>
-    width && names.split(" ")[index]?.slice(0, width === "long" ? 9 : width === "short" ? 3 : 1);
-
-  /** @param {unknown[]} parts @param {string} separator */
-  const join = (parts, separator) => parts.filter(Boolean).join(separator);
-
-  /** @param {Date} date @param {DateOptions} options */
-  function dayText(date, { weekday, year, month, day }) {
-    const [years, days] = [numeric(date.getUTCFullYear(), year), numeric(date.getUTCDate(), day)];
-    const text =
-      month === "numeric" || month === "2-digit"
-        ? join([numeric(date.getUTCMonth() + 1, month), days, years], "/")
-        : join(
-            [join([named(MONTHS, date.getUTCMonth(), month), days], " "), years],
-            day ? ", " : " ",
-          );
-    return join([named(WEEKDAYS, date.getUTCDay(), weekday), text], ", ");
-  }
-
-  /** @param {Date} date @param {DateOptions} options */
-  function clockText(date, { hour, minute, second, hour12, hourCycle }) {
-    const hours = date.getUTCHours();
-    const twelve = hour12 ?? !hourCycle?.startsWith("h2");
-    const parts = [
-      twelve ? numeric(hours % 12 || 12, hour) : numeric(hours, hour && "2-digit"),
-      numeric(date.getUTCMinutes(), minute && "2-digit"),
-      numeric(date.getUTCSeconds(), second && "2-digit"),
-    ];
-    return join([join(parts, ":"), hour && twelve && (hours < 12 ? "AM" : "PM")], " ");
-  }
-
-  /**
-   * @param {DateOptions} usual The fields shown when the options name none of `deciding`.
-   * @returns {(date: Date, options?: DateOptions) => string}
-   */
-  const dateFormatter =
-    (usual, deciding = usual) =>
-    (date, given = {}) => {
-      if (Number.isNaN(date.getTime())) return "Invalid Date";
-      const options = { ...given, ...DATE_STYLES[given.dateStyle ?? ""] };
-      if (given.timeStyle) Object.assign(options, CLOCK);
-      if (given.timeStyle === "short") delete options.second;
-      const fields = [...Object.keys(deciding), ...(deciding.day ? ["weekday"] : [])];
-      if (!fields.some((field) => Reflect.get(options, field))) Object.assign(options, usual);
-
-      const separator = options.month === "long" ? " at " : ", ";
-      const text = join([dayText(date, options), clockText(date, options)], separator);
-      // A time meant for another zone says which zone it is really in.
-      const elsewhere = !/^(?:etc\/)?(?:utc|gmt)$/i.test(options.timeZone ?? "UTC");
-      return elsewhere || options.timeZoneName || given.timeStyle === "long" ? `${text} UTC` : text;
-    };
-
   /**
    * A constructor that also works without `new`, as Intl's do.
-   * @param {(options: any) => object} methods
+   * @param {(options: any, locales: unknown) => object} methods
    */
   const service = (methods) =>
-    /** @param {unknown} [_locales] @param {object} [options] */
-    function (_locales, options = {}) {
-      const resolvedOptions = () => ({ ...options, locale: "en-US", timeZone: "UTC" });
-      return { ...methods(options), resolvedOptions };
+    /** @param {unknown} [locales] @param {object} [options] */
+    function (locales, options = {}) {
+      const resolvedOptions = () => ({ timeZone: "UTC", ...options, locale: "en-US" });
+      return { ...methods(options, locales), resolvedOptions };
     };
 
-  const formatAsked = dateFormatter(DAY, { ...DAY, ...CLOCK });
   return {
-    formatNumber,
-    formatDate: dateFormatter(DAY),
-    formatTime: dateFormatter(CLOCK),
-    formatDateTime: dateFormatter({ ...DAY, ...CLOCK }),
+    /** @param {unknown} value @param {unknown} _locales @param {Intl.NumberFormatOptions} [options] */
+    formatNumber: (value, _locales, options) => formatNumber(value, options),
     Intl: {
       NumberFormat: service((options) => ({
         format: (/** @type {unknown} */ value) => formatNumber(value, options),
       })),
-      DateTimeFormat: service((options) => ({
-        format: (date = Date.now()) => formatAsked(new Date(date), options),
-      })),
+      DateTimeFormat: service((options, locales) => rust.dateTimeFormat(locales, options)),
       Collator: service((options) => ({
         compare: (/** @type {unknown} */ a, /** @type {unknown} */ b) =>
           rust.compare(a, b, options),

@@ -46,16 +46,15 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     dates::amend(context)?;
     sort::amend(&array.prototype(), &typed_array, context)?;
 
-    for (prototype, method, export) in [
-        (&number, "toLocaleString", "formatNumber"),
-        (&bigint, "toLocaleString", "formatNumber"),
-        (&date, "toLocaleString", "formatDateTime"),
-        (&date, "toLocaleDateString", "formatDate"),
-        (&date, "toLocaleTimeString", "formatTime"),
+    for (prototype, method, library, export) in [
+        (&number, "toLocaleString", Library::Intl, "formatNumber"),
+        (&bigint, "toLocaleString", Library::Intl, "formatNumber"),
+        (&date, "toLocaleString", Library::DateFormatting, "formatDateTime"),
+        (&date, "toLocaleDateString", Library::DateFormatting, "formatDate"),
+        (&date, "toLocaleTimeString", Library::DateFormatting, "formatTime"),
     ] {
         let body = NativeFunction::from_copy_closure(move |this, arguments, context| {
-            let arguments = [this.clone(), arguments.get_or_undefined(1).clone()];
-            Library::Intl.call(export, &arguments, context)
+            library.call(export, &[std::slice::from_ref(this), arguments].concat(), context)
         });
         native::define(
             prototype,

@@ -9,9 +9,12 @@ use boa_engine::object::builtins::{AlignedVec, JsArray, JsArrayBuffer};
 use boa_engine::string::JsStr;
 use boa_engine::{Context, Finalize, JsArgs, JsData, JsObject, JsResult, JsString, JsValue, Trace};
 use encoding_rs::{Decoder, DecoderResult, Encoding};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use rand_chacha::rand_core::Rng;
 use url::{Url, form_urlencoded, quirks};
 
+use super::lazy::Library;
 use crate::builtins::collation;
 use crate::{native, run};
 
@@ -39,6 +42,10 @@ pub fn all(context: &Context) -> JsObject {
             ("detach", 1, detach),
             ("randomByte", 0, |_, _, _| Ok(run::with(|run| run.random.next_u32() & 0xff).into())),
             ("compare", 3, collation::compare_binding),
+            ("zoneOffset", 2, zone_offset),
+            ("dateTimeFormat", 2, |_, arguments, context| {
+                Library::DateFormatting.call("dateTimeFormat", arguments, context)
+            }),
         ],
         context,
     )
@@ -189,4 +196,16 @@ fn decode_base64(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> J
 fn detach(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
     let buffer = JsArrayBuffer::from_object(arguments.get_or_undefined(0).to_object(context)?)?;
     buffer.detach(&JsValue::undefined()).map(|_| JsValue::undefined())
+}
+
+fn zone_offset(_: &JsValue, arguments: &[JsValue], context: &mut Context) -> JsResult<JsValue> {
+    let zone = TimeZone::get(&native::text_at(arguments, 0, context)?).ok();
+    let Some(zone) = zone.filter(|zone| !zone.is_unknown()) else {
+        return Ok(JsValue::null());
+    };
+    let time = arguments.get_or_undefined(1).to_number(context)? as i64;
+    let nearest = if time < 0 { Timestamp::MIN } else { Timestamp::MAX };
+    let info = zone.to_offset_info(Timestamp::from_millisecond(time).unwrap_or(nearest));
+    let pair = [info.offset().seconds().into(), native::string(info.abbreviation())];
+    Ok(JsArray::from_iter(pair, context).into())
 }

@@ -11,6 +11,7 @@ use crate::native;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Library {
     Clone,
+    DateFormatting,
     DateParsing,
     Encoding,
     Intl,
@@ -22,6 +23,7 @@ impl Library {
     fn source(self) -> &'static str {
         match self {
             Self::Clone => include_str!("../../js/clone.js"),
+            Self::DateFormatting => include_str!("../../js/date-formatting.js"),
             Self::DateParsing => include_str!("../../js/date-parsing.js"),
             Self::Encoding => include_str!("../../js/encoding.js"),
             Self::Intl => include_str!("../../js/intl.js"),
