@@ -124,21 +124,24 @@ export function withCacheLock(work) {
 }
 
 /**
- * The path of a program from crates.io, which is built once for all checkouts.
- * @param {{ crate: string, program: string, version: string, flags: string[] }} tool
+ * The path of a program from crates.io, which is built once for all checkouts. Only the crates in
+ * `hot` are optimised: optimising the rest would cost minutes and save nothing.
+ * @param {{ crate: string, program: string, version: string, hot: string[] }} tool
  */
-async function cargoTool({ crate, program, version, flags }) {
+async function cargoTool({ crate, program, version, hot }) {
   const prefix = join(toolDir("EDGE_CACHE"), `${program}-${version}`);
   const path = join(prefix, "bin", program);
   if (existsSync(path)) return path;
   await withCacheLock(async () => {
     if (existsSync(path)) return;
     console.error(`Installing ${program} ${version} in ${prefix}. This takes a few minutes, once.`);
-    const args = ["install", `${crate}@${version}`, "--bin", program, "--root", prefix, ...flags];
+    const args = ["install", `${crate}@${version}`, "--bin", program, "--root", prefix, "--debug"];
+    args.push(...hot.flatMap((name) => ["--config", `profile.dev.package.${name}.opt-level=1`]));
     const env = {
       CARGO_TARGET_DIR: undefined,
       CARGO_INCREMENTAL: "0",
-      CARGO_PROFILE_RELEASE_OPT_LEVEL: "1",
+      CARGO_PROFILE_DEV_DEBUG: "false",
+      CARGO_PROFILE_DEV_DEBUG_ASSERTIONS: "false",
     };
     // The newest dependencies may need a newer Rust, and the locked ones may have been withdrawn.
     await run("cargo", [...args, "--locked"], { env }).catch(() => run("cargo", args, { env }));
@@ -146,13 +149,12 @@ async function cargoTool({ crate, program, version, flags }) {
   return path;
 }
 
-/** It only starts other programs, so optimising it would cost minutes and save nothing. */
 export const workerBuild = () =>
   cargoTool({
     crate: "worker-build",
     program: "worker-build",
     version: lockedVersion("worker"),
-    flags: ["--debug"],
+    hot: [],
   });
 
 /** The command must be of exactly the library's version. */
@@ -161,5 +163,5 @@ export const wasmBindgen = () =>
     crate: "wasm-bindgen-cli",
     program: "wasm-bindgen",
     version: lockedVersion("wasm-bindgen"),
-    flags: [],
+    hot: ["wasm-bindgen-cli-support", "walrus", "wasmparser", "wasm-encoder"],
   });
