@@ -158,6 +158,43 @@ test("sorting", () =>
     ),
   ]));
 
+test("sorting by fields gives what calling the comparator gives", () => {
+  const rows = (x) =>
+    `Array.from({ length: 200 }, (_, id) => ({ id, x: ${x}, in: { y: id % 3 }, list: [id % 5] }))`;
+  const values = [
+    "(id * 37) % 11",
+    "((id * 37) % 11) / 3 - 2",
+    "[0, -0, 1e308, -1e308, 5e-324][id % 5]",
+    "[Infinity, 1, -Infinity][id % 3]",
+    "id == 199 ? null : id % 7",
+    "String(id % 12)",
+    "new Date(id % 7)",
+    "BigInt(id % 7)",
+  ];
+  const comparators = [
+    "(a, b) => a.x - b.x",
+    "(a, b) => b.x - a.x || a.in.y - b.in.y",
+    "(b, a) => (a.list[0] - b.list[0]) || (b['x'] - a['x']) || a.id - b.id",
+    "function (a, b) { return b.list.length - a.list.length || b.x - a.x; }",
+    "(a, b) => a.x - b.x || (a.id < b.id ? 1 : -1)",
+    "(a, b) => a.x - b.x || b.id % 2 - a.id % 2",
+    "(a, b) => a.none.x - b.none.x",
+  ];
+  const ids = (items, comparator) => `${items}.sort(${comparator}).map((it) => it.id).join()`;
+  const plain = rows(values[0]);
+  return expectSameAsNode([
+    ...values.flatMap((x) => comparators.map((comparator) => ids(rows(x), comparator))),
+    ...[
+      "new Proxy(it, { get: (row, key) => key == 'x' ? -row.x : row[key] })",
+      "({ id: it.id, get x() { return -it.x } })",
+      "Object.create(it)",
+    ].map((item) => ids(`${plain}.map((it) => ${item})`, comparators[0])),
+    ids(plain, "Object.assign((a, b) => a.x - b.x, { toString: () => '(a, b) => b.x - a.x' })"),
+    ids(plain, "async (a, b) => a.x - b.x"),
+    "[...Float64Array.from({ length: 99 }, (_, i) => (i * 37) % 11).toSorted((a, b) => b - a)]",
+  ]);
+});
+
 test("JSON.parse on texts at the edges of the grammar", () =>
   expectSameAsNode([
     ...[

@@ -101,11 +101,16 @@ test("results of 10 MiB can be read, one after another", () => {
   expect(result(code, { answer: () => text })).toBe(2 * open);
 });
 
-test("100,000 rows can be grouped and sorted", () => {
-  const code = `const rows = Array.from({ length: 1e5 }, (_, i) => ({ id: i, team: "t" + (i % 100), score: (i * 7919) % 10007 }));
-    const teams = {};
-    for (const row of rows) (teams[row.team] ??= []).push(row);
-    rows.sort((a, b) => b.score - a.score || a.id - b.id);
-    return [Object.keys(teams).length, rows[0].score]`;
-  expect(result(code)).toEqual([100, 10006]);
+test("100,000 rows can be grouped and sorted, and far more cheaply by plain fields", () => {
+  const [called, plain] = ["Math.sign(a.id - b.id)", "a.id - b.id"].map((tieBreak) => {
+    const { result, guest } =
+      run(`const rows = Array.from({ length: 1e5 }, (_, i) => ({ id: i, team: "t" + (i % 100), score: (i * 7919) % 10007 }));
+      const teams = {};
+      for (const row of rows) (teams[row.team] ??= []).push(row);
+      rows.sort((a, b) => b.score - a.score || ${tieBreak});
+      return [Object.keys(teams).length, rows[0].score]`);
+    expect(result).toEqual([100, 10006]);
+    return FUEL - guest.exports.fuel.value;
+  });
+  expect(plain).toBeLessThan(called / 2n);
 });

@@ -5,6 +5,7 @@
 //! overflows the stack: this crate belongs in a guest.
 
 mod commonjs;
+mod comparator;
 mod edits;
 mod entry;
 mod fence;
@@ -17,6 +18,7 @@ mod typescript;
 
 use oxc_allocator::Allocator;
 
+pub use crate::comparator::{SortKey, sort_keys};
 use crate::edits::Edits;
 use crate::fence::Reading;
 pub use crate::module::transpile;

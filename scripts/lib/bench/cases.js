@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 /**
  * @typedef {import("./stage.js").Side} Side
  * @typedef {(side: Side, stage: import("./stage.js").Stage) => Promise<() => Promise<unknown>>} Prepare
+ * @typedef {(a: Record<"id" | "amount", number>, b: typeof a) => number} Comparator
  * @typedef {{ name: string, rounds: number, target: number, per?: number, prepare: Prepare }} Case
  *   `target` is the most that our time may be of Executor's.
  */
@@ -67,8 +68,11 @@ function largeResponse(side, stage) {
   return program(code, 12_495_000)(side);
 }
 
-/** Runs in the sandbox as text, and here for the right answer. */
-function groupAndSort() {
+/**
+ * Runs in the sandbox as text, and here for the right answer.
+ * @param {Comparator} comparator
+ */
+function groupAndSort(comparator) {
   const rows = Array.from({ length: 100_000 }, (_, id) => ({
     id,
     group: `g${id % 100}`,
@@ -77,9 +81,13 @@ function groupAndSort() {
   /** @type {Record<string, number>} */
   const totals = {};
   for (const { group, amount } of rows) totals[group] = (totals[group] ?? 0) + amount;
-  rows.sort((a, b) => b.amount - a.amount || a.id - b.id);
+  rows.sort(comparator);
   return { totals, top: rows.slice(0, 3) };
 }
+
+/** @param {Comparator} comparator */
+const sortedBy = (comparator) =>
+  program(() => `return (${groupAndSort})(${comparator})`, groupAndSort(comparator));
 
 /** @type {Case[]} The import is last, since the apps that it adds would slow the others. */
 export const CASES = [
@@ -122,7 +130,13 @@ export const CASES = [
     name: "Group and sort 100,000 rows",
     rounds: 5,
     target: 4,
-    prepare: program(() => `return (${groupAndSort})()`, groupAndSort()),
+    prepare: sortedBy((a, b) => b.amount - a.amount || a.id - b.id),
+  },
+  {
+    name: "The same, with a comparator that must be called",
+    rounds: 5,
+    target: 4,
+    prepare: sortedBy((a, b) => b.amount - a.amount || (a.id < b.id ? -1 : 1)),
   },
   {
     name: "Import GitHub and add an account",

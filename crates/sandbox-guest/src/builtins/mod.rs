@@ -5,6 +5,7 @@ pub mod collation;
 mod dates;
 mod parse;
 mod sort;
+mod sort_keys;
 
 use std::cell::RefCell;
 
