@@ -78,7 +78,9 @@ export function claimTargetDir() {
   ]) {
     const [name, content] = [relative(root, file), digest([file])];
     if (seen[name]?.content !== content) seen[name] = { content, seconds: now };
-    utimesSync(file, seen[name].seconds, seen[name].seconds);
+    const { seconds } = seen[name];
+    // `scripts/dev` watches these files, and would build again after each build that touched them.
+    if (Math.abs(statSync(file).mtimeMs - seconds * 1000) >= 1) utimesSync(file, seconds, seconds);
   }
   writeAtomically(ledger, JSON.stringify(seen));
 }
