@@ -147,19 +147,9 @@ pub fn plain(markup: &str) -> String {
     text
 }
 
-/// The first sentence or paragraph, and what follows it.
-pub fn first_sentence(text: &str) -> (&str, &str) {
-    let text = text.trim_start();
-    let ends = [". ", ".\n", ".\r", "\n\n", "\r\n\r\n", "。"].into_iter();
-    let end = ends.filter_map(|mark| text.find(mark)).min();
-    end.and_then(|end| text.split_at_checked(end)).unwrap_or((text, ""))
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{
-        first_sentence, identifier_words, plain, prose_words, shorten, term, unsplit_words,
-    };
+    use super::{identifier_words, plain, prose_words, shorten, term, unsplit_words};
 
     #[test]
     fn identifiers_split_at_humps_but_keep_initialisms_and_their_plurals() {
@@ -196,7 +186,7 @@ mod tests {
     #[test]
     fn markup_loses_its_targets_and_tags() {
         let text = plain("<p>See [the `docs`](https://a.test/x) if a < b. Or https://b.test now");
-        assert_eq!(first_sentence(&text), ("See the docs if a < b", ". Or  now"));
+        assert_eq!(text.trim_start(), "See the docs if a < b. Or  now");
     }
 
     #[test]

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use edge_feed::{Endpoint, Endpoints, message_id, new_secret};
+use edge_feed::{Endpoint, Endpoints, message_id};
 use edge_model::audit::{AuditEvent, AuditKind};
 use edge_model::feed::{Announcement, Audience, Notice, WebhookDelivery, WebhookEvent};
 use edge_model::{Config, Millis, Page, WorkspaceId};
 use edge_ports::{Fault, async_trait};
 use edge_store::{Change, WebhookRecord};
+use edge_vault::webhook::new_secret;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};

@@ -2,11 +2,10 @@
 
 use edge_model::Millis;
 use edge_ports::{Clock, Fault, Http, HttpError, HttpRequest, within};
+use edge_vault::webhook::sign;
 use http::{HeaderValue, Method};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use url::Url;
-
-use crate::signature::sign;
 
 const SECOND: Millis = 1_000;
 const TIMEOUT: Millis = 15 * SECOND;
@@ -25,13 +24,16 @@ pub async fn attempt(
     id: &str,
     body: &str,
 ) -> Result<Attempt, Fault> {
-    let seconds = clock.now() / SECOND;
+    let seconds = (clock.now() / SECOND).to_string();
+    let signatures = secrets.iter().map(|secret| sign(secret.expose_secret(), id, &seconds, body));
+    let signatures: Option<Vec<_>> = signatures.collect();
+    let signatures = signatures.ok_or_else(|| Fault::new("a webhook secret is malformed"))?;
     let mut request = HttpRequest::new(Method::POST, url.clone());
     for (name, value) in [
         ("content-type", "application/json"),
         ("webhook-id", id),
-        ("webhook-timestamp", &seconds.to_string()),
-        ("webhook-signature", &sign(secrets, id, seconds, body)?),
+        ("webhook-timestamp", &seconds),
+        ("webhook-signature", &signatures.join(" ")),
     ] {
         request.headers.insert(name, HeaderValue::from_str(value).map_err(Fault::new)?);
     }

@@ -4,10 +4,8 @@
 mod attempt;
 mod queue;
 mod runs;
-mod signature;
 mod webhook;
 
 pub use attempt::{Attempt, attempt};
 pub use runs::announcements;
-pub use signature::new_secret;
 pub use webhook::{Endpoint, Endpoints, Host, RETRIES, Webhook, message_id};

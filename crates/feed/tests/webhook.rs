@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use edge_feed::{Endpoint, Endpoints, Host, Webhook, new_secret};
+use edge_feed::{Endpoint, Endpoints, Host, Webhook};
 use edge_model::feed::{
     Announcement, Audience, DeliveryStatus, Notice, WebhookDelivery, WebhookEvent,
 };
@@ -11,6 +11,7 @@ use edge_model::run::RunErrorCode;
 use edge_model::{Millis, WorkspaceId};
 use edge_ports::{Clock, Fault, Http, HttpError, HttpRequest, HttpResponse, async_trait};
 use edge_testing::{CountingRandom, Sqlite, World};
+use edge_vault::webhook::new_secret;
 use http::HeaderMap;
 use serde_json::{Value, json};
 

@@ -141,12 +141,13 @@ fn tool(schema: &Schema, operation: Operation, root: &str, field: &Field, upload
     if let Some(reason) = field.deprecation.as_ref().filter(|reason| !reason.is_empty()) {
         add_sentence(&mut description, &format!("Deprecated: {reason}"));
     }
+    let (summary, _) = edge_model::first_sentence(&field.description, 0);
     Tool {
         path: format!("{}.{}", operation.keyword(), field.name),
         aliases: Vec::new(),
         operation: format!("{root}.{}", field.name),
         effect: if operation == Operation::Query { Effect::Read } else { Effect::Write },
-        summary: first_sentence(&field.description),
+        summary: summary.split_whitespace().collect::<Vec<_>>().join(" "),
         description,
         deprecated: field.deprecation.is_some(),
         input,
@@ -158,10 +159,4 @@ fn tool(schema: &Schema, operation: Operation, root: &str, field: &Field, upload
         binding: json!(binding),
         fingerprint: String::new(),
     }
-}
-
-fn first_sentence(text: &str) -> String {
-    let paragraph = text.split("\n\n").next().unwrap_or_default();
-    let paragraph = paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
-    paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
 }

@@ -46,7 +46,7 @@ pub use report::{Report, Skipped, Warning};
 pub use skill::Skill;
 pub use source::{SourceItem, SourceOptions, SourceReader, SourceSummary};
 pub use target::Target;
-pub use text::{cut, shorten_strings};
+pub use text::{cut, first_sentence, shorten_strings};
 pub use tool::{Effect, Tool};
 
 /// Milliseconds since the Unix epoch.

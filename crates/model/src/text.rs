@@ -13,6 +13,21 @@ pub fn cut(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// The first sentence or paragraph that is longer than `bytes`, and what follows it.
+pub fn first_sentence(text: &str, bytes: usize) -> (&str, &str) {
+    let text = text.trim_start();
+    let marks = text.match_indices(['.', '\n', '。']);
+    let ends = marks.filter_map(|(at, mark)| text.split_at_checked(at + mark.len()));
+    let mut sentences = ends.filter(|(head, tail)| match head.strip_suffix('.') {
+        Some(words) => {
+            tail.starts_with(char::is_whitespace)
+                && !["e.g", "i.e", "etc", " vs"].iter().any(|short| words.ends_with(short))
+        }
+        None => head.ends_with('。') || tail.trim_start_matches([' ', '\r']).starts_with('\n'),
+    });
+    sentences.find(|(head, _)| head.len() > bytes).unwrap_or((text, ""))
+}
+
 /// Cuts each string by itself, so that padding one field cannot hide another.
 pub fn shorten_strings(json: &RawValue, limit: usize) -> Box<RawValue> {
     // The JSON parser has bounded the depth.
@@ -29,4 +44,25 @@ pub fn shorten_strings(json: &RawValue, limit: usize) -> Box<RawValue> {
         to_raw_value(&value)
     });
     shortened.unwrap_or_else(|_| json.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::first_sentence;
+
+    #[test]
+    fn a_sentence_ends_at_a_full_stop_or_a_blank_line_but_not_at_an_abbreviation() {
+        for (text, first) in [
+            (" Takes a code, e.g. DE. See v1.2.", "Takes a code, e.g. DE."),
+            ("Lists the\r\npets\r\n\r\nIn pages.", "Lists the\r\npets\r\n"),
+            ("一覧を返す。続き", "一覧を返す。"),
+            ("Reads config.json", "Reads config.json"),
+        ] {
+            assert_eq!(first_sentence(text, 0).0, first);
+        }
+        assert_eq!(
+            first_sentence("Optional. The name. More.", 16),
+            ("Optional. The name.", " More.")
+        );
+    }
 }

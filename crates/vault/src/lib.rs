@@ -1,8 +1,9 @@
-//! Encryption at rest, and tokens.
+//! Encryption at rest, tokens, and the signatures of webhooks.
 
 mod account;
 mod keyring;
 mod token;
+pub mod webhook;
 
 pub use account::Secrets;
 pub use keyring::Keyring;

@@ -41,30 +41,27 @@ impl Signature {
         let recent = |time: &&str| {
             time.parse::<i64>().is_ok_and(|it| it.abs_diff(now / 1000) <= TOLERANCE_SECONDS)
         };
-        let (key, before, given): (_, _, Vec<_>) = match self {
+        let keyed = || Hmac::<Sha256>::new_from_slice(secret.as_bytes()).ok();
+        let (mac, given): (_, Vec<_>) = match self {
             Self::Standard => {
                 let (id, time) =
                     (header("webhook-id")?, header("webhook-timestamp").filter(recent)?);
                 let given =
                     header("webhook-signature")?.split(' ').filter_map(|it| it.strip_prefix("v1,"));
-                let key = STANDARD.decode(secret.strip_prefix("whsec_").unwrap_or(secret)).ok()?;
-                (key, format!("{id}.{time}."), given.collect())
+                (edge_vault::webhook::mac(secret, id, time, body)?, given.collect())
             }
             Self::Stripe => {
                 let fields = header("stripe-signature")?.split(',').map(str::trim);
                 let time = fields.clone().find_map(|it| it.strip_prefix("t=")).filter(recent)?;
                 (
-                    secret.into(),
-                    format!("{time}."),
+                    keyed()?.chain_update(format!("{time}.")).chain_update(body),
                     fields.filter_map(|it| it.strip_prefix("v1=")).collect(),
                 )
             }
             Self::Hmac { header: name, prefix } => {
-                (secret.into(), String::new(), vec![header(name)?.strip_prefix(prefix)?])
+                (keyed()?.chain_update(body), vec![header(name)?.strip_prefix(prefix)?])
             }
         };
-        let mac =
-            Hmac::<Sha256>::new_from_slice(&key).ok()?.chain_update(before).chain_update(body);
         let mut given = given
             .into_iter()
             .filter_map(|it| hex::decode(it).ok().or_else(|| STANDARD.decode(it).ok()));

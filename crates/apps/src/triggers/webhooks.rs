@@ -51,7 +51,7 @@ pub enum Receipt {
 pub fn new_secret(random: &dyn Random) -> String {
     let mut key = [0; 32];
     random.fill(&mut key);
-    format!("whsec_{}", hex::encode(key))
+    format!("{}{}", edge_vault::webhook::PREFIX, hex::encode(key))
 }
 
 impl Webhook {

@@ -94,7 +94,8 @@ impl IndexBuilder {
     fn note_prose(&mut self, summary: &str, description: &str, chars: usize) -> String {
         let summary = text::plain(text::head(summary, DESCRIPTION_CHARS));
         let description = text::plain(text::head(description, chars));
-        let (lead, body) = text::first_sentence(&description);
+        let (lead, body) = edge_model::first_sentence(&description, 0);
+        let lead = if body.is_empty() { lead } else { lead.trim_end_matches(['.', '。']) };
         let summary = if summary.trim().is_empty() { lead } else { &summary };
         let short = text::shorten(summary, SHORT_DESCRIPTION_CHARS);
         self.note(field::SUMMARY, text::prose_words(&short));

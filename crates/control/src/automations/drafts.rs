@@ -78,7 +78,7 @@ pub async fn create(request: &Request<'_>, brief: Brief) -> Result<AutomationVie
         ));
     }
     let (id, version) = (control.random.id("aut"), version(request, brief).await?);
-    let secret = edge_feed::new_secret(&*control.random);
+    let secret = edge_vault::webhook::new_secret(&*control.random);
     let automation = Automation {
         workspace: caller.workspace.clone(),
         owner: caller.member.clone(),

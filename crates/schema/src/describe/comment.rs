@@ -3,6 +3,8 @@
 use edge_payload::{Keywords, one_line};
 use serde_json::Value;
 
+/// A few words, such as "Optional.", only lead up to the description.
+const LEAD_IN_BYTES: usize = 16;
 const BRIEF_BYTES: usize = 80;
 const FULL_BYTES: usize = 500;
 const DEFAULT_BYTES: usize = 40;
@@ -64,7 +66,10 @@ impl<'a> Comment<'a> {
     pub fn write(&self, detail: Detail, out: &mut String) {
         let mut text = match detail {
             Detail::Bare => return,
-            Detail::Brief => one_line(first_sentence(&plain(self.text, BRIEF_BYTES)), BRIEF_BYTES),
+            Detail::Brief => one_line(
+                edge_model::first_sentence(&plain(self.text, BRIEF_BYTES), LEAD_IN_BYTES).0,
+                BRIEF_BYTES,
+            ),
             Detail::Full => one_line(&plain(self.text, FULL_BYTES), FULL_BYTES),
         };
         if !self.format.is_empty() {
@@ -87,19 +92,6 @@ impl<'a> Comment<'a> {
             out.push_str(" */ ");
         }
     }
-}
-
-fn first_sentence(text: &str) -> &str {
-    let ends = text.match_indices(['.', '\n']).filter_map(|(at, _)| text.split_at_checked(at + 1));
-    let mut sentences = ends.filter(|(head, tail)| match head.strip_suffix('.') {
-        Some(words) => {
-            tail.starts_with(char::is_whitespace)
-                && !["e.g", "i.e", "etc", "vs"].iter().any(|short| words.ends_with(short))
-        }
-        None => tail.trim_start_matches([' ', '\r']).starts_with('\n'),
-    });
-    // A few words, such as "Optional.", only lead up to the description.
-    sentences.find(|(head, _)| head.len() > 16).map_or(text, |(head, _)| head)
 }
 
 /// More than `wanted` bytes of the text if it has them, without HTML and links' addresses.
