@@ -1,4 +1,6 @@
 //! Who a credential stands for, in one query.
+//!
+//! Parameters are cast: around a bare one, SQLite plans the joins anew for each request.
 
 use edge_model::{Actor, Caller, CredentialId, Millis, Role, WorkspaceId};
 use edge_ports::{Fault, Random, Row, Statement, sql};
@@ -148,10 +150,13 @@ impl Store {
     ) -> Result<Option<Holder>, Fault> {
         let (kind, condition) = match proof {
             Proof::AdminKey => (CredentialKind::AdminKey, sql!("c.id = 1")),
-            Proof::Key(hash) => (CredentialKind::Key, sql!("c.token_hash = ?1", hash)),
+            Proof::Key(hash) => {
+                (CredentialKind::Key, sql!("c.token_hash = CAST(?1 AS TEXT)", hash))
+            }
             Proof::Grant { hash, issuer } => {
-                let condition = "c.issuer = ?3 AND c.id = (SELECT grant_id FROM grant_tokens t \
-                    WHERE t.token_hash = ?1 AND t.kind = 'access' AND t.expires_at > ?2)";
+                let condition = "c.issuer = CAST(?3 AS TEXT) AND c.id = (SELECT grant_id \
+                    FROM grant_tokens t WHERE t.token_hash = CAST(?1 AS TEXT) \
+                    AND t.kind = 'access' AND t.expires_at > CAST(?2 AS BIGINT))";
                 (CredentialKind::Grant, sql!(condition, hash, now, issuer))
             }
             Proof::Browser { hash, workspace } => {
@@ -168,9 +173,13 @@ impl Store {
     pub async fn reauthenticate(&self, before: &Caller) -> Result<Option<Caller>, Fault> {
         let kind = CredentialKind::of(&before.credential);
         let condition = match kind {
-            CredentialKind::AdminKey => sql!("m.id = ?1", before.member.as_str()),
+            CredentialKind::AdminKey => sql!("m.id = CAST(?1 AS TEXT)", before.member.as_str()),
             _ => {
-                sql!("m.id = ?1 AND c.id = ?2", before.member.as_str(), before.credential.as_str())
+                sql!(
+                    "m.id = CAST(?1 AS TEXT) AND c.id = CAST(?2 AS TEXT)",
+                    before.member.as_str(),
+                    before.credential.as_str()
+                )
             }
         };
         let found = self.holder(kind, condition, 0).await?;

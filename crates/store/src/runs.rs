@@ -1,12 +1,17 @@
 //! The index of runs and pending approvals, which Session objects feed.
 
+use std::collections::BTreeMap;
+
 use edge_model::run::{RunIndexRow, RunStatus, RunSummary};
 use edge_model::{CredentialId, MemberId, Millis, Page, RunId, WorkspaceId};
 use edge_ports::{Fault, Row, Statement, sql};
 
 use crate::columns::{Columns, integer, only_count, word};
-use crate::query::Query;
+use crate::query::{PARAMETERS, Query};
 use crate::{Store, audit};
+
+/// A row has six texts.
+const ROWS_PER_STATEMENT: usize = PARAMETERS / 6;
 
 /// Which runs to list. `None` takes any.
 #[derive(Debug, Clone, Copy)]
@@ -44,10 +49,20 @@ pub struct PendingApproval {
 impl Store {
     /// Rows may arrive twice or out of order.
     pub async fn index_runs(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
-        let mut batch = Vec::new();
+        // Postgres refuses a statement that changes one row twice.
+        let mut latest = BTreeMap::new();
         for row in rows {
-            batch.extend(index(row)?);
+            let known = latest.entry(&row.summary.execution_id).or_insert(row);
+            if known.sequence < row.sequence {
+                *known = row;
+            }
         }
+        let latest: Vec<_> = latest.into_values().collect();
+        let mut batch = Vec::new();
+        for rows in latest.chunks(ROWS_PER_STATEMENT) {
+            batch.extend([put_runs(rows)?, clear_approvals(rows)]);
+        }
+        batch.extend(latest.into_iter().flat_map(add_approvals));
         batch.extend(audit::inserts(rows.iter().flat_map(RunIndexRow::audit_records))?);
         self.batch_if_any(batch).await
     }
@@ -136,42 +151,49 @@ struct Listing {
     order: &'static str,
 }
 
-fn index(row: &RunIndexRow) -> Result<Vec<Statement>, Fault> {
-    let run = &row.summary;
-    let id = run.execution_id.as_str();
-    let mut statements = vec![
-        sql!(
-            "INSERT INTO runs (id, sequence, workspace_id, member_id, credential_id, status, \
-             code, call_count, write_count, started_at, ended_at) \
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT (id) DO UPDATE \
-             SET sequence = ?2, status = ?6, code = ?7, call_count = ?8, write_count = ?9, \
-             ended_at = ?11 WHERE runs.sequence <= ?2",
-            id,
-            row.sequence,
-            row.workspace.as_str(),
-            run.member.as_str(),
-            run.credential.as_str(),
-            word(run.status)?,
-            run.code.map(word).transpose()?,
-            integer(run.call_count),
-            integer(run.write_count),
-            run.started_at,
-            run.ended_at
-        ),
-        // Like the inserts below, this does nothing if the row above was stale.
-        sql!(
-            "DELETE FROM approvals \
-             WHERE run_id IN (SELECT id FROM runs WHERE id = ?1 AND sequence = ?2)",
-            id,
-            row.sequence
-        ),
-    ];
-    statements.extend((0_u32..).zip(&row.approvals).map(|(place, approval)| {
+fn put_runs(rows: &[&RunIndexRow]) -> Result<Statement, Fault> {
+    let mut values = Query::default();
+    for (place, RunIndexRow { workspace, sequence, summary: run, .. }) in rows.iter().enumerate() {
+        values.push(if place == 0 { "(" } else { ", (" }).text(run.execution_id.as_str());
+        for text in [workspace.as_str(), run.member.as_str(), run.credential.as_str()] {
+            values.push(", ").text(text);
+        }
+        values.push(", ").text(word(run.status)?.as_str());
+        values.push(", ").text(run.code.map(word).transpose()?.as_deref());
+        let (calls, writes) = (integer(run.call_count), integer(run.write_count));
+        for number in [i64::from(*sequence), calls, writes, run.started_at] {
+            values.push(", ").integer(number);
+        }
+        values.push(", ").integer(run.ended_at).push(")");
+    }
+    Ok(values.within(
+        "INSERT INTO runs (id, workspace_id, member_id, credential_id, status, code, sequence, \
+         call_count, write_count, started_at, ended_at) VALUES ",
+        " ON CONFLICT (id) DO UPDATE SET sequence = excluded.sequence, status = excluded.status, \
+         code = excluded.code, call_count = excluded.call_count, \
+         write_count = excluded.write_count, ended_at = excluded.ended_at \
+         WHERE runs.sequence <= excluded.sequence",
+    ))
+}
+
+/// Like [`add_approvals`], this does nothing about a row that [`put_runs`] found stale.
+fn clear_approvals(rows: &[&RunIndexRow]) -> Statement {
+    let mut current = Query::default();
+    for (place, row) in rows.iter().enumerate() {
+        current.push(if place == 0 { "id = " } else { " OR id = " });
+        current.text(row.summary.execution_id.as_str());
+        current.push(" AND sequence = ").integer(i64::from(row.sequence));
+    }
+    current.within("DELETE FROM approvals WHERE run_id IN (SELECT id FROM runs WHERE ", ")")
+}
+
+fn add_approvals(row: &RunIndexRow) -> impl Iterator<Item = Statement> {
+    (0_u32..).zip(&row.approvals).map(|(place, approval)| {
         sql!(
             "INSERT INTO approvals \
              (workspace_id, run_id, place, id, address, created_at, expires_at) \
              SELECT workspace_id, id, ?3, ?4, ?5, ?6, ?7 FROM runs WHERE id = ?1 AND sequence = ?2",
-            id,
+            row.summary.execution_id.as_str(),
             row.sequence,
             place,
             approval.id.as_str(),
@@ -179,8 +201,7 @@ fn index(row: &RunIndexRow) -> Result<Vec<Statement>, Fault> {
             approval.created_at,
             approval.expires_at
         )
-    }));
-    Ok(statements)
+    })
 }
 
 fn summary(mut row: Row) -> Result<RunSummary, Fault> {

@@ -65,6 +65,21 @@ proptest! {
 }
 
 #[test]
+fn one_delivery_may_hold_many_runs_some_of_them_stale_or_twice() {
+    let (_, store, owner) = installation();
+    let rows = |sequence: fn(u32) -> u32| -> Vec<_> {
+        (0..50).map(|n| row(&owner, &format!("r{n:02}"), sequence(n), 1)).collect()
+    };
+    block_on(store.index_runs(&rows(|_| 2))).unwrap();
+    block_on(store.index_runs(&[rows(|n| 1 + n % 2 * 2), rows(|_| 1)].concat())).unwrap();
+    let latest = rows(|n| 2 + n % 2);
+    let summaries: Vec<_> = latest.iter().map(|row| row.summary.clone()).collect();
+    assert_eq!(block_on(store.runs(all(&owner))).unwrap().items, summaries);
+    let approvals: Vec<_> = latest.iter().map(|row| row.approvals[0].id.clone()).collect();
+    assert_eq!(pending(&store, all(&owner), 0), approvals);
+}
+
+#[test]
 fn a_thousand_approvals_are_listed_in_order_until_they_expire_or_are_forgotten() {
     let (_, store, owner) = installation();
     block_on(store.index_runs(&[row(&owner, "r", 1, 1000)])).unwrap();
