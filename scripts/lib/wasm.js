@@ -16,6 +16,12 @@ export const IMPORT_GUEST_ENV = {
   RUSTFLAGS: '--cfg getrandom_backend="custom" -C target-feature=+simd128',
 };
 
+/** Takes minutes for each change, so scripts/dev goes without. Saves 7% of a run's time and 0.9 MB. */
+const WHOLE_PROGRAM = {
+  CARGO_PROFILE_RELEASE_LTO: "fat",
+  CARGO_PROFILE_RELEASE_CODEGEN_UNITS: "1",
+};
+
 const partsDir = join(buildDir, "parts");
 
 /** @param {string} name */
@@ -109,13 +115,15 @@ async function worker() {
   const outDir = join(buildDir, "worker");
   const inputs = () => cargoInputs(releaseWasm("edge_worker"));
   const outputs = ["index.js", "index_bg.wasm"].map((file) => join(outDir, file));
-  const settings = [compiler(), process.env.CARGO_INCREMENTAL];
+  const optimization = process.env.CARGO_INCREMENTAL === "1" ? {} : WHOLE_PROGRAM;
+  const settings = [compiler(), process.env.CARGO_INCREMENTAL, optimization];
   await step("the Worker", { inputs, outputs, settings }, async () => {
     mkdirSync(outDir, { recursive: true });
     await run(await workerBuild(), ["--release", "--no-opt", "--out-dir", outDir], {
       cwd: join(root, "worker"),
-      // Without these, it would download its own copies.
       env: {
+        ...optimization,
+        // Without these two, it would download its own copies.
         WASM_BINDGEN_BIN: await wasmBindgen(),
         ESBUILD_BIN: packageBin("esbuild"),
         CARGO_TARGET_DIR: targetDir,
