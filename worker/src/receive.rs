@@ -4,9 +4,9 @@
 use axum::body::Body;
 use axum::extract::rejection::RawPathParamsRejection;
 use axum::extract::{RawPathParams, Request};
-use axum::http::Uri;
-use axum::http::header::CONTENT_LENGTH;
+use axum::http::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, Uri};
 use edge_control::{ApiError, ErrorCode, HttpInput};
 use edge_ports::HttpError;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -22,13 +22,21 @@ pub fn request(request: &web_sys::Request) -> Result<Request, ApiError> {
         .extension(AbortSignal::from(request.signal()));
     let headers = Headers(request.headers()).entries();
     let head = headers.fold(head, |head, (name, value)| head.header(name, value));
-    let body = request.body().map_or_else(Body::empty, |stream| {
-        let mut chunks = SendWrapper::new(edge_platform::body(stream));
+    let body = edge_platform::request_body(request, head.headers_ref().and_then(length));
+    let body = body.map_or_else(Body::empty, |chunks| {
+        let mut chunks = SendWrapper::new(chunks);
         Body::from_stream(stream::poll_fn(move |task| chunks.poll_next_unpin(task)))
     });
     head.body(body).map_err(|error| {
         ApiError::new(ErrorCode::InvalidRequest, format!("The request is malformed: {error}."))
     })
+}
+
+/// Beside a `Transfer-Encoding`, a length binds nobody.
+fn length(headers: &HeaderMap) -> Option<usize> {
+    let length = headers.get(CONTENT_LENGTH).filter(|_| !headers.contains_key(TRANSFER_ENCODING));
+    let length: u64 = length?.to_str().ok()?.parse().ok()?;
+    Some(length.try_into().unwrap_or(usize::MAX))
 }
 
 /// Where the request reached this installation.
@@ -45,13 +53,11 @@ pub fn path(path: Path) -> Result<Vec<(String, String)>, ApiError> {
 
 /// With none of the path's parameters.
 pub fn input(head: &Parts, body: Body) -> HttpInput {
-    let length =
-        head.headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<u64>().ok());
     let body = body.into_data_stream().map_ok(Vec::from);
     HttpInput {
         path: Vec::new(),
         query: head.uri.query().unwrap_or_default().to_owned(),
         body: body.map_err(|error| HttpError::Broken(error.to_string())).boxed_local(),
-        length: length.map(|length| length.try_into().unwrap_or(usize::MAX)),
+        length: length(&head.headers),
     }
 }

@@ -24,5 +24,5 @@ pub use inference::WorkersAi;
 pub use isolates::DynamicWorkers;
 pub use object_database::ObjectDatabase;
 pub use signatures::WebCrypto;
-pub use stream::body;
+pub use stream::{body, request_body};
 pub use system::{SystemClock, SystemRandom};

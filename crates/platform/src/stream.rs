@@ -1,11 +1,12 @@
 //! A JavaScript byte stream as a [`Body`].
 
 use edge_ports::{Body, HttpError};
-use futures::stream::{self, StreamExt};
+use futures::stream::{self, StreamExt, TryStreamExt};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
-use worker::web_sys::ReadableStream;
+use wasm_bindgen_futures::JsFuture;
+use worker::web_sys::{ReadableStream, Request};
 
 use crate::js;
 
@@ -29,6 +30,23 @@ extern "C" {
     fn value(this: &Chunk) -> Uint8Array;
 }
 
+/// The body of a request that has declared its `length`, if it has. A short one takes one read.
+pub fn request_body(request: &Request, length: Option<usize>) -> Option<Body> {
+    if length.is_none_or(|length| length > CHUNK_BYTES as usize) {
+        return request.body().map(body);
+    }
+    let request = Clone::clone(request);
+    let whole = async move {
+        let buffer = JsFuture::from(request.array_buffer()?).await?;
+        Ok(Uint8Array::new(&buffer).to_vec())
+    };
+    Some(stream::once(whole).map_err(broken).boxed_local())
+}
+
+fn broken(error: JsValue) -> HttpError {
+    HttpError::Broken(js::message(&error))
+}
+
 /// For the body of a request or a response.
 pub fn body(stream: ReadableStream) -> Body {
     let options = js::object(&[("mode", &"byob".into())]);
@@ -44,6 +62,5 @@ pub fn body(stream: ReadableStream) -> Body {
         Ok(Some((filled.to_vec(), (Ok(reader), Uint8Array::new(&filled.buffer())))))
     };
     let chunks = stream::try_unfold((reader, Uint8Array::new_with_length(CHUNK_BYTES)), next);
-    let broken = |error: JsValue| HttpError::Broken(js::message(&error));
-    chunks.map(move |chunk| chunk.map_err(broken)).fuse().boxed_local()
+    chunks.map_err(broken).fuse().boxed_local()
 }
