@@ -114,3 +114,16 @@ test("100,000 rows can be grouped and sorted, and far more cheaply by plain fiel
   });
   expect(plain).toBeLessThan(called / 2n);
 });
+
+test("a wipe zeros every byte of its pages and no other, with no fuel", () => {
+  const { memory, wipe, fuel } = run("1").guest.exports;
+  const bytes = new Uint8Array(memory.buffer);
+  const [start, end] = [65536, 40 * 65536];
+  // One byte in each block, at every place in turn.
+  for (let at = 0; at < end; at += 513) bytes[at] = 1;
+  bytes.fill(1, start - 1, start + 1).fill(1, end - 1, end + 1);
+  const expected = bytes.slice().fill(0, start, end);
+  fuel.value = 0n;
+  wipe(start, end);
+  expect(Buffer.compare(bytes, expected)).toBe(0);
+});

@@ -58,9 +58,36 @@ impl Budget {
 
     /// Waits for room, taking it from idle guests if need be.
     pub async fn reserve(self: &Rc<Self>, bytes: usize) -> Result<Lease, Busy> {
-        let mut lease = Lease { budget: self.clone(), id: self.next.replace(self.next.get() + 1) };
-        lease.resize(bytes).await?;
-        Ok(lease)
+        self.reserve_for(bytes, || ()).await.map(|(lease, ())| lease)
+    }
+
+    /// The same, for something that `take` may find in the cache before that gives way to the lease.
+    pub async fn reserve_for<T>(
+        self: &Rc<Self>,
+        bytes: usize,
+        take: impl FnOnce() -> T,
+    ) -> Result<(Lease, T), Busy> {
+        let id = self.next.replace(self.next.get() + 1);
+        self.wait_for_room(id, bytes).await?;
+        let (lease, taken) = (Lease { budget: self.clone(), id }, take());
+        lease.hold(bytes, LAPSE, None);
+        Ok((lease, taken))
+    }
+
+    async fn wait_for_room(&self, id: u64, bytes: usize) -> Result<(), Busy> {
+        if bytes > TOTAL {
+            return Err(Busy);
+        }
+        let mut waited = 0;
+        while !self.make_room(id, bytes) {
+            if waited >= PATIENCE {
+                return Err(Busy);
+            }
+            let pause = (waited / 4).clamp(2, 100);
+            self.clock.sleep(pause).await;
+            waited += pause;
+        }
+        Ok(())
     }
 
     fn used_by_others(&self, id: u64) -> usize {
@@ -101,18 +128,7 @@ pub struct Lease {
 
 impl Lease {
     pub async fn resize(&mut self, bytes: usize) -> Result<(), Busy> {
-        if bytes > TOTAL {
-            return Err(Busy);
-        }
-        let mut waited = 0;
-        while !self.budget.make_room(self.id, bytes) {
-            if waited >= PATIENCE {
-                return Err(Busy);
-            }
-            let pause = (waited / 4).clamp(2, 100);
-            self.budget.clock.sleep(pause).await;
-            waited += pause;
-        }
+        self.budget.wait_for_room(self.id, bytes).await?;
         self.hold(bytes, LAPSE, None);
         Ok(())
     }
@@ -204,6 +220,19 @@ mod tests {
         assert_eq!(small.ceiling(), TOTAL - SMALL);
         let large = reserve(&world, &budget, 64 * MIB).unwrap();
         assert_eq!((CACHED.get(), large.ceiling_beside_cache()), (TOTAL - 68 * MIB, 64 * MIB));
+    }
+
+    #[test]
+    fn what_a_lease_is_for_is_taken_before_the_cache_gives_way() {
+        thread_local!(static ROOM: Cell<usize> = const { Cell::new(TOTAL) });
+        let world = World::starting_at(0);
+        let budget = Budget::with_cache(world.clock(), |free| {
+            ROOM.set(free);
+            0
+        });
+        let reserved = world.run(async move { budget.reserve_for(SMALL, || ROOM.get()).await });
+        let (_lease, room) = reserved.unwrap().unwrap();
+        assert_eq!((room, ROOM.get()), (TOTAL, TOTAL - SMALL));
     }
 
     #[test]

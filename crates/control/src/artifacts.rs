@@ -106,7 +106,7 @@ fn description(text: String) -> Result<String> {
 
 async fn seal(request: &Request<'_>, id: &str, jsx: &str) -> Result<String> {
     let (control, jsx) = (request.control, jsx.trim_start_matches('\u{feff}'));
-    let (mut compiler, _lease) = authored::compiler(control, 0).await?;
+    let (_lease, mut compiler) = authored::compiler(control, 0).await?;
     compiler.check_page("jsx", jsx)?;
     Ok(control.payload_keys.seal_text(&*control.random, &identity(request.caller, id), jsx)?)
 }

@@ -2,6 +2,7 @@
 
 mod instrument;
 mod seal;
+mod wipe;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ fn run(input: &str, output: &str, names: bool) -> Result<(), Box<dyn Error>> {
     }
     seal::seal(&mut module)?;
     instrument::meter(&mut module)?;
+    wipe::add(&mut module)?;
     // A dev server may be watching the output, and must never load half of it.
     let partial = format!("{output}.partial");
     fs::write(&partial, module.emit_wasm())?;

@@ -37,6 +37,8 @@ extern "C" {
     fn guest_step(this: &Exports) -> Function;
     #[wasm_bindgen(method, getter)]
     fn guest_output(this: &Exports) -> Function;
+    #[wasm_bindgen(method)]
+    pub(crate) fn wipe(this: &Exports, start: u32, end: u32);
     #[wasm_bindgen(method, getter)]
     fn fuel(this: &Exports) -> Global;
     #[wasm_bindgen(method, getter)]

@@ -2,9 +2,9 @@
 //! most of a small run's time.
 //!
 //! Every run starts from the same image of a warmed instance. All of a used instance's memory is
-//! overwritten first, and it has no other state, so nothing passes from one run to the next.
+//! put back to that first, and it has no other state, so nothing passes from one run to the next.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 
 use edge_model::limits::MIB;
 use edge_ports::Fault;
@@ -15,11 +15,14 @@ use crate::guests::{Exports, PAGE};
 /// One that has grown past this is let go.
 pub const LARGEST: usize = 12 * MIB;
 
+/// Of the 28 MB that the budget leaves. The rest of those is for JavaScript's heap.
+#[cfg(target_arch = "wasm32")]
+const WORKER_SHARE: usize = 16 * MIB;
+
 thread_local! {
     static IMAGE: OnceCell<Image> = const { OnceCell::new() };
     /// The next to be used is last.
     static SPARES: RefCell<Vec<Spare>> = const { RefCell::new(Vec::new()) };
-    static ROOM: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Spare {
@@ -68,7 +71,11 @@ impl Image {
             exports.memory().grow(self.pages - bytes(exports).length() / PAGE as u32);
         }
         let (memory, mut written) = (bytes(exports), 0);
-        let clear = |start, end| drop((!is_new).then(|| memory.fill(0, start, end)));
+        let clear = |start, end| {
+            if !is_new {
+                exports.wipe(start, end);
+            }
+        };
         for (start, part) in &self.parts {
             clear(written, *start);
             memory.set(part, *start);
@@ -105,11 +112,11 @@ pub fn take(
     })
 }
 
+/// Its lease ends next, which fits the spares to what is free then.
 pub fn give(exports: Exports) {
     let size = bytes(&exports).length() as usize;
     if size <= LARGEST {
         SPARES.with_borrow_mut(|all| all.push(Spare { exports, size, is_clean: false }));
-        shed(ROOM.get());
     }
 }
 
@@ -118,11 +125,12 @@ pub fn clean_next() {
 }
 
 /// Spares live in what the isolate's budget has `free`. The Worker's own memory never shrinks, so
-/// what that has grown to is not free either.
+/// what that has grown past its share is not free either.
 pub fn fit_in(free: usize) -> usize {
     #[cfg(target_arch = "wasm32")]
-    let free = free.saturating_sub(std::arch::wasm32::memory_size::<0>() * PAGE);
-    ROOM.set(free);
+    let free = free.saturating_sub(
+        (std::arch::wasm32::memory_size::<0>() * PAGE).saturating_sub(WORKER_SHARE),
+    );
     shed(free)
 }
 

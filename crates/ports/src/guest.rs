@@ -2,7 +2,7 @@
 //!
 //! A guest has no imports. It exports `memory`, `guest_input(length) -> pointer`,
 //! `guest_step() -> length` and `guest_output() -> pointer`. The metering step adds the mutable
-//! globals `fuel`, `page_allowance` and `pages_refused`.
+//! globals `fuel`, `page_allowance`, `pages_refused` and `pages`, and `wipe(start, end)`.
 
 use crate::Fault;
 

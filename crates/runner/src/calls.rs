@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use edge_journal::{Approved, Phase, Target, Work};
+use edge_journal::{Approved, Target, Work};
 use edge_model::automation::MODEL;
 use edge_model::run::Outcome;
 use edge_model::{Caller, Effect, Millis, Reply, ToolError, ToolErrorCode};
@@ -155,13 +155,15 @@ impl Session {
             self.save(live)?;
             let durable = self.host.database.sync().await;
             durable.inspect_err(|fault| live.break_with(fault.clone()))?;
+        } else if live.segments.get() == 0 {
+            // No call is made for a run of which there is no record.
+            self.save(live)?;
         }
-        let is_wanted = || match effect {
-            Effect::Read => live.phase() == Phase::Running && live.check().is_ok(),
-            Effect::Write => !live.run.borrow().was_cancelled(),
-        };
         let unwanted = async {
-            while is_wanted() {
+            if effect == Effect::Read {
+                return live.stops_running().await;
+            }
+            while !live.run.borrow().was_cancelled() {
                 live.phase_changed.listen().await;
             }
         };

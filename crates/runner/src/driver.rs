@@ -1,12 +1,14 @@
 //! The loop that moves one run until it pauses or ends.
 
 use std::cell::RefCell;
+use std::pin::pin;
 use std::rc::Rc;
 
 use edge_journal::{Engine, Halt, Phase, Replay};
 use edge_model::Millis;
 use edge_model::run::{RunError, RunErrorCode};
-use edge_ports::{Fault, Program, within};
+use edge_ports::{Fault, Program};
+use futures::future::{Either, LocalBoxFuture, select};
 
 use crate::Session;
 use crate::direct::Direct;
@@ -16,6 +18,9 @@ use crate::sandbox::{self, Sandbox};
 /// Reads can be done again after a crash, so their entries may wait this long to be stored.
 /// That spares each read of a sequence the wait for a durable write.
 const SAVE_DELAY: Millis = 100;
+
+/// Long enough for the run's answer to leave first.
+const TIDY_DELAY: Millis = 5;
 
 /// The budget empties this when it needs the guest's memory for something else.
 type Slot = Rc<RefCell<Option<Sandbox>>>;
@@ -45,13 +50,16 @@ impl Session {
         self.spawn(async move {
             if let Err(fault) = driver.run().await {
                 (driver.session.host.report)(&fault);
+                // A run without a row would never be taken up again.
+                if driver.live.segments.get() == 0 {
+                    driver.session.tolerate(driver.session.save(&driver.live));
+                }
                 driver.live.break_with(fault);
             }
             driver.live.driven.set(false);
             let session = driver.session.clone();
             drop(driver);
-            // The answer leaves first.
-            session.host.clock.sleep(1).await;
+            session.host.clock.sleep(TIDY_DELAY).await;
             session.host.guests.tidy();
         });
     }
@@ -65,9 +73,13 @@ impl Driver {
             session.host.database.sync().await?;
         }
         let mut save_at = None;
+        // One timer serves for as long as its time stands.
+        let mut sleep: Option<(Millis, LocalBoxFuture<'static, ()>)> = None;
         loop {
             live.check()?;
             if self.needs_engine() {
+                session.fall_in().await;
+                live.check()?;
                 self.play().await?;
                 continue;
             }
@@ -90,10 +102,14 @@ impl Driver {
                 continue;
             };
             // Sleeping even for a timer that is due lets other requests in between.
-            if within(&*session.host.clock, wake_at - now, changed).await.is_none() {
-                live.update(|run| run.fire_timer(session.now().max(wake_at)));
-                save_at = save_at.map(|at| if at <= wake_at { now } else { at });
+            let set = sleep.take().filter(|(at, _)| *at == wake_at && wake_at > now);
+            let due = set.map_or_else(|| session.host.clock.sleep(wake_at - now), |(_, due)| due);
+            if let Either::Left(((), due)) = select(changed, due).await {
+                sleep = Some((wake_at, due));
+                continue;
             }
+            live.update(|run| run.fire_timer(session.now().max(wake_at)));
+            save_at = save_at.map(|at| if at <= wake_at { now } else { at });
         }
     }
 
@@ -128,14 +144,13 @@ impl Driver {
                 (sandbox, played)
             }
             None => {
-                self.session.save(&self.live)?;
+                self.save_for_replay()?;
                 self.live.update(|run| run.forget_unseen());
                 self.live.awaits_memory.set(true);
-                let lease = host.budget.reserve(self.reservation).await;
+                let sandbox = self.start_sandbox().await;
                 self.live.awaits_memory.set(false);
                 // The run is durable, so it can ask again for as long as it takes.
-                let Ok(lease) = lease else { return Ok(Ok(())) };
-                let mut sandbox = Sandbox::start(&*host.guests, lease, self.reservation)?;
+                let Some(mut sandbox) = sandbox? else { return Ok(Ok(())) };
                 let played = self.replay_and_advance(&mut sandbox)?;
                 (sandbox, played)
             }
@@ -148,15 +163,35 @@ impl Driver {
         Ok(played)
     }
 
+    /// `None` if the run stops running first, or no memory comes in time.
+    async fn start_sandbox(&self) -> Result<Option<Sandbox>, Fault> {
+        let starting = async {
+            // A large share can take long to come by, and must not hold up small ones.
+            let is_small = self.reservation == sandbox::FIRST_RESERVATION;
+            let _turn = if is_small { Some(self.session.memory_line.lock().await) } else { None };
+            Sandbox::start(&self.session.host, self.reservation).await
+        };
+        match select(pin!(self.live.stops_running()), pin!(starting)).await {
+            Either::Left(_) => Ok(None),
+            Either::Right((started, _)) => started,
+        }
+    }
+
+    /// Returns how many segments there are to replay. A journal of one entry has none.
+    fn save_for_replay(&self) -> Result<u32, Fault> {
+        if self.live.run.borrow().length() == 1 {
+            return Ok(0);
+        }
+        self.session.save(&self.live).map(|()| self.live.segments.get())
+    }
+
     fn replay_and_advance(&mut self, engine: &mut dyn Engine) -> Result<Result<(), Halt>, Fault> {
         let (session, live) = (&self.session, &self.live);
         if live.phase() != Phase::Running {
             return Ok(Ok(()));
         }
-        session.save(live)?;
+        let segments = self.save_for_replay()?;
         let played = live.update(|run| {
-            // A journal of one entry has nothing to replay.
-            let segments = if run.length() == 1 { 0 } else { live.segments.get() };
             let mut replay = Replay::new(run, engine);
             for number in 0..segments {
                 for entry in session.storage.read(&live.id, number)?.unwrap_or_default() {

@@ -10,6 +10,7 @@ mod oversight;
 mod repeats;
 mod requests;
 mod sandbox;
+mod saving;
 mod segment;
 mod session;
 mod storage;

@@ -86,6 +86,12 @@ impl Live {
         self.broken.borrow().clone().map_or(Ok(()), Err)
     }
 
+    pub async fn stops_running(&self) {
+        while self.phase() == Phase::Running && self.check().is_ok() {
+            self.phase_changed.listen().await;
+        }
+    }
+
     pub fn update<T>(&self, change: impl FnOnce(&mut Run) -> T) -> T {
         let mut run = self.run.borrow_mut();
         let (phase, length) = (run.phase(), run.length());

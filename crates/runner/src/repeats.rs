@@ -65,6 +65,7 @@ impl Session {
     ) -> Result<Result<Option<Rc<Live>>, RunError>, Fault> {
         let conflict = |message| Ok(Err(RunError::new(RunErrorCode::KeyConflict, message)));
         if let Some(key_hash) = &origin.key_hash {
+            self.save_new(|other| other.key_hash == origin.key_hash)?;
             let Some((id, program_hash)) = self.storage.by_key(key_hash)? else {
                 return Ok(Ok(None));
             };
@@ -122,6 +123,7 @@ impl Session {
         // The window counts from a run's end, however long it was paused.
         let since = now - limits::REJOIN_WINDOW - self.host.timing.approval_lifetime;
         let mut twins = Vec::new();
+        self.save_new(|other| other.program_hash == origin.program_hash)?;
         for id in self.storage.unanswered(&caller.credential, &origin.program_hash, since)? {
             let is_twin = |live: &Rc<Live>| {
                 let run = live.run.borrow();
@@ -141,6 +143,7 @@ impl Session {
 
     /// The client of this `execute` request went away.
     pub fn disconnected(self: &Rc<Self>, request: &str) -> Result<(), Fault> {
+        self.save_new(|origin| origin.request == request)?;
         let Some(id) = self.storage.set_unanswered(request)? else {
             let mut gone = self.gone.borrow_mut();
             gone.insert(0, request.to_owned());
@@ -162,6 +165,7 @@ impl Session {
 
     /// The client has cancelled the `execute` request whose name starts with `request`.
     pub fn withdraw(self: &Rc<Self>, caller: &Caller, request: &str) -> Result<(), Fault> {
+        self.save_new(|origin| origin.request.starts_with(request))?;
         for id in self.storage.by_request(&caller.credential, request)? {
             if let Some(live) = self.find(&id)? {
                 // A cancelled request's answer is ignored, so a retry has to find the receipts.

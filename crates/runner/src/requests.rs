@@ -33,7 +33,7 @@ impl Session {
         execute: &Execute,
         program: Program,
         origin: Origin,
-    ) -> Result<Rc<Live>, Fault> {
+    ) -> Rc<Live> {
         let (mut random, mut seed) = ([0; 12], [0; 32]);
         self.host.random.fill(&mut random);
         self.host.random.fill(&mut seed);
@@ -63,7 +63,7 @@ impl Session {
             execute,
             Program::Code(String::new()),
             Origin { key_hash: None, ..origin },
-        )?;
+        );
         self.change(&live, |run| run.fail(error, self.now()))?;
         Ok(live)
     }
@@ -149,7 +149,7 @@ impl Session {
         let repeated = self.repeated(caller, &origin).await?;
         let live = match check_size(execute).and(repeated) {
             Ok(Some(live)) => live,
-            Ok(None) => self.begin(caller, execute, execute.program.clone(), origin)?,
+            Ok(None) => self.begin(caller, execute, execute.program.clone(), origin),
             Err(error) => self.refuse(caller, execute, origin, error)?,
         };
         if !self.gone.borrow().contains(request) {
@@ -158,7 +158,7 @@ impl Session {
         live.listen(&listener);
         self.drive(&live);
         let state = if execute.detached {
-            Ok(live.run.borrow().state())
+            self.save(&live).map(|()| live.run.borrow().state())
         } else {
             self.wait(&live, None).await
         };

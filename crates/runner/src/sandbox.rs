@@ -5,8 +5,10 @@ use edge_journal::{Engine, Halt};
 use edge_model::Millis;
 use edge_model::limits::{MIB, PROGRAM_MEMORY};
 use edge_model::run::{RunError, RunErrorCode};
-use edge_ports::{Allowance, Fault, Guest, GuestKind, Guests, Trap};
+use edge_ports::{Allowance, Fault, Guest, GuestKind, Trap};
 use edge_sandbox::{Event, FUEL, Step};
+
+use crate::Host;
 
 pub(crate) const FIRST_RESERVATION: usize = 4 * MIB;
 /// About how long all of a run's fuel lasts.
@@ -27,8 +29,13 @@ pub(crate) struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn start(guests: &dyn Guests, lease: Lease, reserved: usize) -> Result<Self, Fault> {
-        Ok(Self { guest: guests.start(GuestKind::Sandbox)?, lease, reserved, fuel: FUEL })
+    /// Waits for memory, and gives `None` if none comes in time.
+    pub async fn start(host: &Host, reserved: usize) -> Result<Option<Self>, Fault> {
+        let start = || host.guests.start(GuestKind::Sandbox);
+        let Ok((lease, guest)) = host.budget.reserve_for(reserved, start).await else {
+            return Ok(None);
+        };
+        Ok(Some(Self { guest: guest?, lease, reserved, fuel: FUEL }))
     }
 
     /// The guest now waits for an event. The dearer its replay, the longer it is left alone.

@@ -1,4 +1,4 @@
-//! The runs of one object: opening, saving and starting them.
+//! The runs of one object: opening, finding and starting them.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -9,10 +9,11 @@ use edge_model::run::{RunError, RunErrorCode};
 use edge_model::{Millis, RunId};
 use edge_ports::Fault;
 use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
 
 use crate::Host;
 use crate::live::Live;
-use crate::storage::{Mark, Origin, Storage};
+use crate::storage::{Origin, Storage};
 
 /// A run that is going on is looked at this often, so that it goes on after a crash.
 pub(crate) const WATCH: Millis = 5_000;
@@ -23,8 +24,16 @@ pub struct Session {
     pub(crate) host: Host,
     pub(crate) storage: Storage,
     live: RefCell<BTreeMap<RunId, Weak<Live>>>,
+    /// Runs that have only just begun, and have no row yet.
+    pub(crate) unstored: RefCell<Vec<(Rc<Live>, Origin)>>,
+    /// What the runs of a crowd wait for together.
+    pub(crate) beat: RefCell<Option<Shared<LocalBoxFuture<'static, ()>>>>,
     pub(crate) alarm_at: Cell<Option<Millis>>,
     pub(crate) publishing: Cell<bool>,
+    /// The outbox waits until then.
+    pub(crate) rests_until: Cell<Millis>,
+    /// Runs that wait for a first share of memory stand in line, and only the first looks for it.
+    pub(crate) memory_line: async_lock::Mutex<()>,
     /// Requests whose clients were reported gone before the requests themselves arrived.
     pub(crate) gone: RefCell<Vec<String>>,
 }
@@ -38,8 +47,12 @@ impl Session {
             host,
             storage,
             live: RefCell::default(),
+            unstored: RefCell::default(),
+            beat: RefCell::default(),
             alarm_at: Cell::new(None),
             publishing: Cell::new(false),
+            rests_until: Cell::new(0),
+            memory_line: async_lock::Mutex::new(()),
             gone: RefCell::default(),
         });
         session.rearm()?;
@@ -68,6 +81,10 @@ impl Session {
         self.live.borrow().get(id)?.upgrade().filter(|live| live.check().is_ok())
     }
 
+    pub(crate) fn runs_in_memory(&self) -> usize {
+        self.live.borrow().values().filter(|live| live.strong_count() > 0).count()
+    }
+
     fn keep(&self, live: Live) -> Rc<Live> {
         let live = Rc::new(live);
         let mut all = self.live.borrow_mut();
@@ -76,12 +93,10 @@ impl Session {
         live
     }
 
-    pub(crate) fn create(self: &Rc<Self>, mut run: Run, origin: Origin) -> Result<Rc<Live>, Fault> {
-        let now = self.now();
-        self.storage.create(&mut run, origin, now + WATCH)?;
-        self.arm(now + WATCH);
-        self.publish_soon();
-        Ok(self.keep(Live::new(run, 1, Some(now))))
+    pub(crate) fn create(self: &Rc<Self>, run: Run, origin: Origin) -> Rc<Live> {
+        let live = self.keep(Live::new(run, 0, Some(self.now())));
+        self.save_soon(&live, origin);
+        live
     }
 
     /// The run, brought up to date: recovered if it was interrupted, and expired if it is due.
@@ -138,34 +153,6 @@ impl Session {
         }
         self.drive(live);
         Ok(result)
-    }
-
-    /// Stores what the run has not stored yet.
-    pub(crate) fn save(self: &Rc<Self>, live: &Live) -> Result<(), Fault> {
-        live.check()?;
-        let mut run = live.run.borrow_mut();
-        if !run.has_unsaved() {
-            return Ok(());
-        }
-        let shown = (run.phase(), run.pending_count());
-        let got_further = run.has_unsaved_event() && live.recovering.replace(false);
-        let at_rest = matches!(run.phase(), Phase::Paused { .. } | Phase::Ended { .. });
-        let is_news = live.marked.replace(shown) != shown || got_further || at_rest;
-        let row = is_news.then(|| self.outbox_row(live, &run)).transpose();
-        let mark = row.inspect_err(|fault| live.break_with(fault.clone()))?.map(|row| {
-            let due_at = self.due_at(&run);
-            let answered = at_rest && !live.clients.borrow().is_empty();
-            live.answered.set(live.answered.get() || answered);
-            self.arm(due_at);
-            self.publish_soon();
-            Mark { due_at, answered, row }
-        });
-        for (target, continuation) in run.take_abandoned() {
-            let (gate, caller) = (self.host.gate.clone(), run.began().caller.clone());
-            self.spawn(async move { gate.abandon(&caller, target, continuation).await });
-        }
-        let number = live.segments.replace(live.segments.get() + 1);
-        self.storage.append(&mut run, number, mark).inspect_err(|f| live.break_with(f.clone()))
     }
 
     /// When the alarm next has to look at the run.

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use edge_journal::{Entry, Phase, Run};
+use edge_journal::{Began, Entry, Phase, Run};
 use edge_model::run::RunIndexRow;
 use edge_model::{CredentialId, Millis, RunId, WorkspaceId};
 use edge_ports::{Fault, LocalDatabase, Random, Row, Statement, sql};
@@ -16,7 +16,8 @@ use crate::segment;
 
 const FORMAT: i64 = 1;
 const ROW_BYTES: usize = 1024 * 1024;
-const BATCH: i64 = 50;
+/// Of runs that are due, or of rows in the outbox.
+pub(crate) const BATCH: u32 = 50;
 /// As a count of recoveries: the run was under way in a backup.
 pub(crate) const RESTORED: i64 = 1_000_000;
 
@@ -67,6 +68,40 @@ pub(crate) struct Mark {
     /// A client is waiting for the state that is being stored.
     pub answered: bool,
     pub row: RunIndexRow,
+    /// With the first segment, which brings the row.
+    pub origin: Option<Origin>,
+}
+
+impl Mark {
+    fn statement(self, run: &Run) -> Result<Statement, Fault> {
+        let Self { due_at, answered, row, origin } = self;
+        let (id, outbox) = (run.id().as_str(), serde_json::to_string(&row)?);
+        let phase = match run.phase() {
+            Phase::Running | Phase::Closing => "running",
+            Phase::Paused { .. } => "paused",
+            Phase::Ended { .. } => "ended",
+        };
+        let Some(Origin { key_hash, program_hash, request }) = origin else {
+            let update = "UPDATE runs SET phase = ?2, due_at = ?3, answered = MAX(answered, ?4),
+                recoveries = 0, outbox = ?5 WHERE id = ?1";
+            return Ok(sql!(update, id, phase, due_at, answered, outbox));
+        };
+        let Began { at, caller, .. } = run.began();
+        Ok(sql!(
+            "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9, ?10, ?11)",
+            id,
+            caller.workspace.as_str(),
+            caller.credential.as_str(),
+            key_hash,
+            program_hash,
+            request,
+            phase,
+            answered,
+            *at,
+            due_at,
+            outbox,
+        ))
+    }
 }
 
 pub(crate) struct Due {
@@ -122,52 +157,18 @@ impl Storage {
         self.all(statement, |_| Ok(())).map(drop)
     }
 
-    /// Stores a new run's first segment with its row.
-    pub fn create(&self, run: &mut Run, origin: Origin, due_at: Millis) -> Result<(), Fault> {
+    /// Stores the run's unsaved entries as segment `number`. With a mark, the row follows.
+    pub fn append(&self, run: &mut Run, number: u32, mark: Option<Mark>) -> Result<(), Fault> {
         let mut statements = Vec::new();
         if !self.has_tables.get() {
             statements.extend(TABLES.map(|table| sql!(table)));
             statements.push(sql!("INSERT INTO format VALUES (?1)", FORMAT));
         }
-        let caller = &run.began().caller;
-        statements.push(sql!(
-            "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'running', 0, 0, ?7, ?8, ?9)",
-            run.id().as_str(),
-            caller.workspace.as_str(),
-            caller.credential.as_str(),
-            origin.key_hash,
-            origin.program_hash,
-            origin.request,
-            run.began().at,
-            due_at,
-            serde_json::to_string(&run.index_row(Vec::new()))?,
-        ));
-        statements.extend(self.segment(run, 0)?);
+        statements.extend(self.segment(run, number)?);
+        statements.extend(mark.map(|mark| mark.statement(run)).transpose()?);
         self.database.transaction(statements)?;
         self.has_tables.set(true);
         Ok(())
-    }
-
-    /// Stores the run's unsaved entries as segment `number`. With a mark, the row follows.
-    pub fn append(&self, run: &mut Run, number: u32, mark: Option<Mark>) -> Result<(), Fault> {
-        let mut statements = self.segment(run, number)?;
-        if let Some(Mark { due_at, answered, row }) = mark {
-            let phase = match run.phase() {
-                Phase::Running | Phase::Closing => "running",
-                Phase::Paused { .. } => "paused",
-                Phase::Ended { .. } => "ended",
-            };
-            statements.push(sql!(
-                "UPDATE runs SET phase = ?2, due_at = ?3, answered = MAX(answered, ?4),
-                   recoveries = 0, outbox = ?5 WHERE id = ?1",
-                run.id().as_str(),
-                phase,
-                due_at,
-                answered,
-                serde_json::to_string(&row)?,
-            ));
-        }
-        self.database.transaction(statements)
     }
 
     fn segment(&self, run: &mut Run, number: u32) -> Result<Vec<Statement>, Fault> {
@@ -234,9 +235,11 @@ impl Storage {
         program_hash: &str,
         since: Millis,
     ) -> Result<Vec<RunId>, Fault> {
+        // Without the casts, SQLite would plan this anew for each run.
         let query = sql!(
-            "SELECT id FROM runs WHERE started_at >= ?1 AND answered = 0 AND key_hash IS NULL
-               AND credential = ?2 AND program_hash = ?3 ORDER BY started_at",
+            "SELECT id FROM runs WHERE started_at >= CAST(?1 AS INTEGER) AND answered = 0
+               AND key_hash IS NULL AND credential = CAST(?2 AS TEXT)
+               AND program_hash = CAST(?3 AS TEXT) ORDER BY started_at",
             since,
             credential.as_str(),
             program_hash,

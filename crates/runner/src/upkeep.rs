@@ -10,10 +10,13 @@ use edge_ports::Fault;
 use crate::Session;
 use crate::live::Live;
 use crate::session::WATCH;
-use crate::storage::Due;
+use crate::storage::{BATCH, Due};
 
 /// Long enough that a short run is indexed once, and that several share a batch.
 const PUBLISH_DELAY: Millis = 100;
+/// The database takes one query at a time, so a busy object sends fewer and larger batches: after
+/// each it rests for one delay for each row, up to this.
+const LONGEST_REST: Millis = 1_000;
 
 impl Session {
     /// Recovers interrupted runs, expires approvals, and deletes runs past their retention.
@@ -31,6 +34,8 @@ impl Session {
         }
         self.tolerate(self.publish().await);
         self.tolerate(self.delete(&ended).await);
+        // Last, for a caller that goes on to ask the tables whether any run is under way.
+        self.tolerate(self.save_new(|_| true));
         self.rearm()
     }
 
@@ -91,20 +96,28 @@ impl Session {
         }
         let session = self.clone();
         self.spawn(async move {
-            session.host.clock.sleep(PUBLISH_DELAY).await;
+            let rest =
+                (session.rests_until.get() - session.now()).clamp(PUBLISH_DELAY, LONGEST_REST);
+            session.host.clock.sleep(rest).await;
             session.publishing.set(false);
             session.tolerate(session.publish().await);
         });
     }
 
+    /// A row that comes meanwhile has called `publish_soon`.
     async fn publish(&self) -> Result<(), Fault> {
         loop {
             let rows = self.storage.outbox()?;
             if rows.is_empty() {
                 return Ok(());
             }
+            let rest = (PUBLISH_DELAY * rows.len() as Millis).min(LONGEST_REST);
+            self.rests_until.update(|until| until.max(self.now() + rest));
             self.host.history.index(&rows).await?;
             self.announce(&rows).await?;
+            if rows.len() < BATCH as usize {
+                return Ok(());
+            }
         }
     }
 

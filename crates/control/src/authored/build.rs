@@ -50,16 +50,17 @@ fn author(request: &Request<'_>) -> Author {
     }
 }
 
+/// Bound in this order, the compiler is given back before its lease ends.
 pub async fn compiler(
     control: &Control,
     more_memory: usize,
-) -> Result<(Compiler, Lease), BuildError> {
+) -> Result<(Lease, Compiler), BuildError> {
     let lease = control
         .budget
         .reserve(COMPILER_MEMORY + more_memory)
         .await
         .map_err(|_| BuildError::Busy)?;
-    Ok((Compiler::new(control.guests.start(GuestKind::Sandbox)?), lease))
+    Ok((lease, Compiler::new(control.guests.start(GuestKind::Sandbox)?)))
 }
 
 impl Code {
@@ -162,7 +163,7 @@ impl Code {
         version: &VersionRef,
     ) -> Result<(String, Vec<Dependency>)> {
         let has_packages = !edge_npm::dependencies(&self.files.package_json()?).is_empty();
-        let (compiler, _lease) =
+        let (_lease, compiler) =
             compiler(control, if has_packages { PACKAGE_MEMORY } else { 0 }).await?;
         let http = control.egress.client(None, Effect::Read);
         let address = control.authored.registry.as_deref().unwrap_or(PUBLIC_REGISTRY);

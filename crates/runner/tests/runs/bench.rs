@@ -27,6 +27,8 @@ pub struct Outside {
     pub ledger: RefCell<Vec<String>>,
     pub index: RefCell<BTreeMap<RunId, RunIndexRow>>,
     pub index_is_down: Cell<bool>,
+    /// How many times the index was sent rows.
+    pub batches: Cell<u32>,
     /// Every event that was sent to the audit log, repeats included.
     pub audit: RefCell<Vec<AuditRecord>>,
     pub announced: RefCell<Vec<RunIndexRow>>,
@@ -39,6 +41,7 @@ pub struct Outside {
 pub struct Bench {
     pub outside: Rc<Outside>,
     pub world: World,
+    pub budget: Rc<Budget>,
     pub session: Rc<Session>,
 }
 
@@ -76,6 +79,7 @@ impl Bench {
             ledger: RefCell::default(),
             index: RefCell::default(),
             index_is_down: Cell::new(false),
+            batches: Cell::new(0),
             audit: RefCell::default(),
             announced: RefCell::default(),
             feed_is_down: Cell::new(false),
@@ -89,14 +93,14 @@ impl Bench {
     fn start(outside: Rc<Outside>, now: Millis) -> Self {
         let world = World::starting_at(now);
         let scripted = Rc::new(Scripted { outside: outside.clone(), clock: world.clock() });
-        let alarms = outside.clone();
+        let (alarms, budget) = (outside.clone(), Budget::new(world.clock()));
         let host = Host {
             gate: scripted.clone(),
             history: scripted,
             database: outside.database.clone(),
             payload_keys: Rc::new(Keyring::parse(&format!("k:{}=", "A".repeat(43))).unwrap()),
             guests: outside.engines.clone(),
-            budget: Budget::new(world.clock()),
+            budget: budget.clone(),
             clock: world.clock(),
             random: outside.random.clone(),
             spawn: world.spawner(),
@@ -104,7 +108,7 @@ impl Bench {
             report: Rc::new(|_| {}),
             timing: Timing::default(),
         };
-        Self { session: Session::open(host).unwrap(), outside, world }
+        Self { session: Session::open(host).unwrap(), outside, world, budget }
     }
 
     /// Loses everything in memory.
@@ -288,6 +292,7 @@ impl History for Scripted {
         if self.outside.index_is_down.get() {
             return Err(Fault::new("the database is down"));
         }
+        self.outside.batches.update(|count| count + 1);
         self.outside.audit.borrow_mut().extend(rows.iter().flat_map(RunIndexRow::audit_records));
         let rows = rows.iter().map(|row| (row.summary.execution_id.clone(), row.clone()));
         self.outside.index.borrow_mut().extend(rows);

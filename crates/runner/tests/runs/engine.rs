@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 #[derive(Default)]
 pub struct Engines {
     pub started: Cell<usize>,
+    pub is_broken: Cell<bool>,
     /// Stands for an upgrade after which programs behave differently.
     pub salt: Cell<u8>,
     /// The memory of all the guests that exist, and the most that it has been.
@@ -22,6 +23,9 @@ pub struct Engines {
 
 impl Guests for Engines {
     fn start(&self, _: GuestKind) -> Result<Box<dyn Guest>, Fault> {
+        if self.is_broken.get() {
+            return Err(Fault::new("no guest can start"));
+        }
         self.started.set(self.started.get() + 1);
         let (salt, all_memory) = (self.salt.get(), self.memory.clone());
         Ok(Box::new(Lanes {

@@ -4,6 +4,7 @@ mod approvals;
 mod audit;
 mod bench;
 mod crashes;
+mod crowds;
 mod engine;
 mod lifecycle;
 mod stored;

@@ -1,0 +1,84 @@
+//! When a run is stored: before it sends, pauses or answers, and else a moment after it begins.
+
+use std::rc::Rc;
+
+use edge_journal::Phase;
+use edge_model::Millis;
+use edge_ports::Fault;
+use futures::FutureExt;
+
+use crate::Session;
+use crate::live::Live;
+use crate::storage::{Mark, Origin};
+
+/// A run that ends by then, with nothing sent, is stored only once.
+const FIRST_SAVE_DELAY: Millis = 5;
+/// From this many runs in memory on, an object's runs move in step.
+const CROWD: usize = 4;
+
+impl Session {
+    pub(crate) fn save_soon(self: &Rc<Self>, live: &Rc<Live>, origin: Origin) {
+        self.unstored.borrow_mut().push((live.clone(), origin));
+        if self.unstored.borrow().len() == 1 {
+            let session = self.clone();
+            self.spawn(async move {
+                session.host.clock.sleep(FIRST_SAVE_DELAY).await;
+                session.tolerate(session.save_new(|_| true));
+            });
+        }
+    }
+
+    /// In a crowd, waits for the next millisecond. What is stored in one turn shares one commit.
+    pub(crate) async fn fall_in(&self) {
+        if self.runs_in_memory() < CROWD {
+            return;
+        }
+        let coming = self.beat.take().filter(|beat| beat.peek().is_none());
+        let beat = coming.unwrap_or_else(|| self.host.clock.sleep(1).shared());
+        self.beat.replace(Some(beat.clone()));
+        beat.await;
+    }
+
+    /// Stores the new runs that a search of the tables would otherwise miss.
+    pub(crate) fn save_new(
+        self: &Rc<Self>,
+        is_sought: impl Fn(&Origin) -> bool,
+    ) -> Result<(), Fault> {
+        let sought = |(live, origin): &(Rc<Live>, Origin)| is_sought(origin).then(|| live.clone());
+        let runs: Vec<_> = self.unstored.borrow().iter().filter_map(sought).collect();
+        // One that fails must not keep the others unstored.
+        let saved: Vec<_> = runs.iter().map(|live| self.save(live)).collect();
+        saved.into_iter().collect()
+    }
+
+    /// Stores what the run has not stored yet.
+    pub(crate) fn save(self: &Rc<Self>, live: &Live) -> Result<(), Fault> {
+        let is_own = |(other, _): &mut (Rc<Live>, Origin)| other.id == live.id;
+        let origin = self.unstored.borrow_mut().extract_if(.., is_own).next().map(|(_, it)| it);
+        live.check()?;
+        let mut run = live.run.borrow_mut();
+        if !run.has_unsaved() {
+            return Ok(());
+        }
+        let shown = (run.phase(), run.pending_count());
+        let got_further = run.has_unsaved_event() && live.recovering.replace(false);
+        let at_rest = matches!(run.phase(), Phase::Paused { .. } | Phase::Ended { .. });
+        let is_news =
+            live.marked.replace(shown) != shown || got_further || at_rest || origin.is_some();
+        let row = is_news.then(|| self.outbox_row(live, &run)).transpose();
+        let mark = row.inspect_err(|fault| live.break_with(fault.clone()))?.map(|row| {
+            let due_at = self.due_at(&run);
+            let answered = at_rest && !live.clients.borrow().is_empty();
+            live.answered.set(live.answered.get() || answered);
+            self.arm(due_at);
+            self.publish_soon();
+            Mark { due_at, answered, row, origin }
+        });
+        for (target, continuation) in run.take_abandoned() {
+            let (gate, caller) = (self.host.gate.clone(), run.began().caller.clone());
+            self.spawn(async move { gate.abandon(&caller, target, continuation).await });
+        }
+        let number = live.segments.replace(live.segments.get() + 1);
+        self.storage.append(&mut run, number, mark).inspect_err(|f| live.break_with(f.clone()))
+    }
+}
