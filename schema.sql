@@ -206,6 +206,7 @@ CREATE TABLE versions (
   created_at BIGINT NOT NULL,
   activated_at BIGINT,
   account_id TEXT,
+  needed_until BIGINT,
   UNIQUE (app_id, number)
 );
 CREATE INDEX versions_by_workspace ON versions (workspace_id);

@@ -187,6 +187,17 @@ describe("a workflow", () => {
     expect(service.requests.map(({ path }) => path)).toEqual(["/account", "/welcome", "/invoice"]);
   });
 
+  test("keeps its version, however many are deployed after it", async () => {
+    const service = await startUpstream();
+    const app = await addAuthored(edge, workflow(service.url, "welcome"));
+    const run = await start(app);
+    for (let n = 0; n < 21; n++) await app.deploy(workflow(service.url, `other${n}`));
+    const { items } = await edge.api.get(`/apps/${app.slug}/versions`);
+    expect(items.map(({ number }) => number).slice(-3)).toEqual([4, 3, 1]);
+    await untilStatus(edge, run, "completed");
+    expect(service.requests.map(({ path }) => path)).toEqual(["/account", "/welcome", "/invoice"]);
+  });
+
   test("that is killed in a step fails, and does not send it again", async () => {
     const service = await startUpstream(gate().handler);
     const run = await start(await addAuthored(edge, workflow(service.url, "welcome")));

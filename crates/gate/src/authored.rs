@@ -7,8 +7,9 @@ use edge_apps::limits::DEPTH;
 use edge_apps::{Binding, Hosts, Invocation, Ran, Standing, workflow};
 use edge_control::{Control, account_ref, missing_account};
 use edge_journal::Approved;
+use edge_model::limits::{HOUR, RUN_TIME};
 use edge_model::run::{Outcome, Progress};
-use edge_model::{Caller, Effect, Mandate, Reply, ToolError, ToolErrorCode};
+use edge_model::{Caller, Effect, Mandate, Millis, Reply, ToolError, ToolErrorCode, VersionId};
 use edge_ports::{Execute, Fault, Program, async_trait};
 use edge_runner::{Finished, Line, Outbound, Sent};
 use futures::future::{Either, select};
@@ -19,6 +20,9 @@ use crate::check::Refusal;
 use crate::dispatch::Call;
 use crate::resolve::label;
 use crate::upstream::unknown;
+
+/// A workflow's longest life, and time for it to start.
+const VERSION_NEEDED_FOR: Millis = RUN_TIME + HOUR;
 
 pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
     let (caller, resolved) = (call.reach.caller, call.resolved);
@@ -76,7 +80,7 @@ pub(crate) async fn prepare(
         workflow::program(&format!("{}@{}{account}.{tool}", app.slug, version.version), &call.args);
     let mandate = Mandate::Workflow { address: call.resolved.address.clone(), is_approved, depth };
     let caller = Caller { mandate: Some(Box::new(mandate)), ..caller };
-    Ok(Box::new(WorkflowStart { control: control.clone(), caller, code }))
+    Ok(Box::new(WorkflowStart { control: control.clone(), caller, version: version.version, code }))
 }
 
 struct AppCall {
@@ -102,12 +106,33 @@ impl Outbound for AppCall {
 struct WorkflowStart {
     control: Rc<Control>,
     caller: Caller,
+    version: VersionId,
     code: String,
+}
+
+impl WorkflowStart {
+    async fn keep_version(&self) -> Result<(), ToolError> {
+        let until = self.control.clock.now() + VERSION_NEEDED_FOR;
+        match self.control.store.need_version(&self.version, until).await {
+            Ok(true) => Ok(()),
+            Ok(false) => {
+                let message = "The workflow did not start, since its version has been deleted.";
+                Err(ToolError::new(ToolErrorCode::ToolNotFound, message))
+            }
+            Err(_) => {
+                let message = "The workflow did not start, since the database failed.";
+                Err(ToolError::new(ToolErrorCode::Internal, message).with_retryable(true))
+            }
+        }
+    }
 }
 
 #[async_trait(?Send)]
 impl Outbound for WorkflowStart {
     async fn send(self: Box<Self>, _: Line<'_>) -> Sent {
+        if let Err(error) = self.keep_version().await {
+            return finished(Some(Ran { outcome: Outcome::Failed, result: Err(error) }), true);
+        }
         let execute = Execute::of(Program::Code(self.code), &*self.control.random);
         let started = self.control.sessions.start(&self.caller, execute).await.ok();
         let ran = started.map(|state| match state.progress {

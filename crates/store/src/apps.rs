@@ -70,6 +70,8 @@ pub struct VersionRecord {
     pub activated_at: Option<Millis>,
     /// Set when the version is one account's own catalog.
     pub account: Option<AccountId>,
+    /// By when every workflow that began in it has ended.
+    pub needed_until: Option<Millis>,
     pub held: HeldTools,
 }
 
@@ -145,7 +147,8 @@ impl Store {
         let queries = [
             "SELECT id, number, digest, options, base_url, provider_id, other_hosts, \
              needs_account, tool_count, source_bytes, review, created_at, activated_at, \
-             account_id FROM versions WHERE workspace_id = ?1 AND app_id = ?2 ORDER BY number DESC",
+             account_id, needed_until FROM versions WHERE workspace_id = ?1 AND app_id = ?2 \
+             ORDER BY number DESC",
             "SELECT h.version_id, h.tools FROM held_tools h JOIN versions v \
              ON v.id = h.version_id WHERE v.workspace_id = ?1 AND v.app_id = ?2",
         ];
@@ -159,6 +162,12 @@ impl Store {
             }
         }
         Ok(versions)
+    }
+
+    /// Spares a version from pruning until then. False if it is gone already.
+    pub async fn need_version(&self, version: &VersionId, until: Millis) -> Result<bool, Fault> {
+        let update = "UPDATE versions SET needed_until = ?2 WHERE id = ?1";
+        self.changes_a_row(vec![sql!(update, version.as_str(), until)]).await
     }
 
     /// No call depends on this, so it is no change to the configuration.
@@ -261,6 +270,7 @@ fn version(mut row: Row) -> Result<VersionRecord, Fault> {
         created_at: row.integer()?,
         activated_at: row.optional_integer()?,
         account: row.optional_word()?,
+        needed_until: row.optional_integer()?,
         held: HeldTools::new(),
     })
 }

@@ -71,6 +71,11 @@ impl Store {
         self.database().await?.batch(statements).await
     }
 
+    /// Whether the first of the statements changed a row.
+    async fn changes_a_row(&self, statements: Vec<Statement>) -> Result<bool, Fault> {
+        Ok(self.batch(statements).await?.first().is_some_and(|outcome| outcome.changes > 0))
+    }
+
     async fn all<T>(
         &self,
         query: Statement,

@@ -14,6 +14,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0005_artifacts.sql"),
     include_str!("../migrations/0006_agents.sql"),
     include_str!("../migrations/0007_discards.sql"),
+    include_str!("../migrations/0008_workflows.sql"),
 ];
 
 pub const LATEST: u32 = MIGRATIONS.len() as u32;

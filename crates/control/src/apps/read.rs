@@ -278,6 +278,7 @@ async fn built(
         created_at: now,
         activated_at: Some(now),
         account: None,
+        needed_until: None,
         held: HeldTools::new(),
     };
     Ok(Built { imported, record })

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::input::{Offset, list_input, page};
 use crate::{ApiError, accounts};
 
-/// Older versions are deleted, unless one that is kept still uses their tools.
+/// Older versions are deleted, unless a workflow or a version that is kept still uses their tools.
 const KEPT_VERSIONS: usize = 20;
 
 /// An app's versions, newest first. They form lines: the app's own, and one for each account that
@@ -87,6 +87,8 @@ impl History {
         let recent = newest(false).chain(newest(true)).chain(others).map(|version| &version.id);
         let active = app.catalogs.values().map(|catalog| &catalog.version);
         let mut kept: BTreeSet<_> = recent.chain(active).chain([&next.id, &app.version]).collect();
+        let is_needed = |version: &&VersionRecord| version.needed_until > Some(next.created_at);
+        kept.extend(self.all.iter().filter(is_needed).map(|version| &version.id));
         // A version only ever uses older ones, so one pass finds them all.
         for version in [next].into_iter().chain(&self.all) {
             if kept.contains(&version.id) {

@@ -11,7 +11,7 @@ mod tickets;
 mod users;
 
 use edge_model::Millis;
-use edge_ports::{Fault, Statement, sql};
+use edge_ports::{Fault, sql};
 
 pub use browser_sessions::{BrowserSession, SignInMethod};
 pub use change::PeopleChange;
@@ -44,10 +44,5 @@ impl Store {
             now - UNUSED_CLIENT_LIFETIME
         );
         self.batch(expired.into_iter().chain([unused]).collect()).await.map(drop)
-    }
-
-    /// Whether the first of the statements changed a row.
-    async fn changes_a_row(&self, statements: Vec<Statement>) -> Result<bool, Fault> {
-        Ok(self.batch(statements).await?.first().is_some_and(|outcome| outcome.changes > 0))
     }
 }

@@ -1,0 +1,1 @@
+ALTER TABLE versions ADD COLUMN needed_until BIGINT;
