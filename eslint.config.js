@@ -30,6 +30,7 @@ export default defineConfig(
     files: ["crates/sandbox-guest/js/{clone,encoding}.js"],
     languageOptions: { globals: { DOMException: "readonly" } },
   },
+  { files: ["worker/entry.js"], languageOptions: { globals: { reportError: "readonly" } } },
   // These hand functions to the browser.
   { files: ["tests/web/**"], languageOptions: { globals: globals.browser } },
   {

@@ -12,3 +12,5 @@ declare module "*/build/worker/index.js" {
   const entrypoint: unknown;
   export default entrypoint;
 }
+
+declare function reportError(error: unknown): void;

@@ -1,4 +1,4 @@
-// What workers-rs cannot express: importing other modules, and catching their traps.
+// What workers-rs cannot express: importing other modules, catching their traps, and a global.
 
 import condition from "../build/condition.wasm";
 import frame from "../build/frame.html";
@@ -20,7 +20,17 @@ function attempt(guestFunction, argument) {
   }
 }
 
+/**
+ * Rust's tasks take turns through this, some 25 times in a run. The runtime's own makes a native
+ * function each time.
+ * @param {() => void} task
+ */
+function queueMicrotask(task) {
+  Promise.resolve().then(task).catch(reportError);
+}
+
 Object.assign(globalThis, {
+  queueMicrotask,
   executorEdgeGuests: { sandbox, import: importGuest, condition, attempt },
   executorEdgeDynamicWorker: dynamicWorker,
   executorEdgeFrame: () => frame,

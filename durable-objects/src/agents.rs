@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use edge_agent::Host;
-use edge_platform::{ObjectDatabase, conversation};
+use edge_platform::{ObjectDatabase, Tasks, conversation};
 use edge_ports::{Fault, Objects, async_trait};
 use futures::FutureExt;
 use serde_json::value::RawValue;
@@ -20,9 +20,9 @@ impl Objects for Named {
     }
 }
 
-pub fn host(state: &Rc<State>, env: &Env) -> Result<Host, Fault> {
+pub fn host(state: &Rc<State>, tasks: &Tasks, env: &Env) -> Result<Host, Fault> {
     let database = Rc::new(ObjectDatabase::new(state));
-    let (alarms, erasing, spawning) = (database.clone(), state.clone(), state.clone());
+    let (alarms, erasing, tasks) = (database.clone(), state.clone(), tasks.clone());
     Ok(Host {
         id: state.id().name().ok_or_else(|| Fault::new("an object does not know its name"))?,
         control: services(env)?,
@@ -32,7 +32,7 @@ pub fn host(state: &Rc<State>, env: &Env) -> Result<Host, Fault> {
             let storage = erasing.storage();
             async move { storage.delete_all().await.map_err(Fault::new) }.boxed_local()
         }),
-        spawn: Box::new(move |task| spawning.wait_until(task)),
+        spawn: Box::new(move |task| tasks.spawn(task)),
         report: |fault| edge_platform::log::error("turn.failed", fault),
     })
 }

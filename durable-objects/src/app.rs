@@ -6,7 +6,7 @@ use std::rc::Rc;
 use edge_apps::{Host, Hosts, Surroundings};
 use edge_gate::{Hub, Hubs, Order, Report};
 use edge_model::AppId;
-use edge_platform::{DynamicWorkers, ObjectDatabase, conversation, object};
+use edge_platform::{DynamicWorkers, ObjectDatabase, Tasks, conversation, object};
 use edge_ports::{Fault, Hear, async_trait};
 use edge_store::contents::{self, Client, Transport};
 use edge_upkeep::Chore;
@@ -22,6 +22,7 @@ const HOST_PATH: &str = "/code";
 #[durable_object(alarm)]
 pub struct App {
     state: Rc<State>,
+    tasks: Tasks,
     env: Env,
     database: Rc<ObjectDatabase>,
     hub: Kept<Hub>,
@@ -31,7 +32,15 @@ pub struct App {
 impl DurableObject for App {
     fn new(state: State, env: Env) -> Self {
         let database = Rc::new(ObjectDatabase::new(&state));
-        Self { state: Rc::new(state), env, database, hub: Kept::default(), host: Kept::default() }
+        let state = Rc::new(state);
+        Self {
+            tasks: Tasks::new(&state),
+            state,
+            env,
+            database,
+            hub: Kept::default(),
+            host: Kept::default(),
+        }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
@@ -43,12 +52,12 @@ impl DurableObject for App {
             let work = async move |tell: conversation::Tell| {
                 hub?.serve(serde_json::from_slice(&body)?, &|notice| tell(&notice)).await
             };
-            return conversation::answer(&self.state, work).await;
+            return conversation::answer(&self.tasks, work).await;
         }
         if request.path() == HOST_PATH {
             let (body, host) = (request.bytes().await?, self.host());
             let work = async move |_| host?.serve(serde_json::from_slice(&body)?).await;
-            return conversation::answer(&self.state, work).await;
+            return conversation::answer(&self.tasks, work).await;
         }
         let erase = async {
             self.forget()?;
@@ -111,8 +120,8 @@ impl App {
     }
 
     fn hub(&self) -> Result<Rc<Hub>, Fault> {
-        let (state, timeout) = (self.state.clone(), Isolate::get(&self.env)?.upstream_timeout);
-        let spawn = Box::new(move |task| state.wait_until(task));
+        let (tasks, timeout) = (self.tasks.clone(), Isolate::get(&self.env)?.upstream_timeout);
+        let spawn = Box::new(move |task| tasks.spawn(task));
         Ok(Hub::new(services(&self.env)?, self.database.clone(), spawn, timeout))
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use edge_agent::Scheduler;
-use edge_platform::conversation;
+use edge_platform::{Tasks, conversation};
 use edge_ports::Fault;
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
 
@@ -13,13 +13,15 @@ use crate::upkeep::{self, Kept, Upkept};
 #[durable_object(alarm)]
 pub struct Automation {
     state: Rc<State>,
+    tasks: Tasks,
     env: Env,
     scheduler: Kept<Scheduler>,
 }
 
 impl DurableObject for Automation {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, scheduler: Kept::default() }
+        let state = Rc::new(state);
+        Self { tasks: Tasks::new(&state), state, env, scheduler: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
@@ -27,7 +29,7 @@ impl DurableObject for Automation {
             return upkeep::serve(self, request).await;
         }
         let (body, scheduler) = (request.bytes().await?, self.scheduler());
-        conversation::answer(&self.state, async move |_| {
+        conversation::answer(&self.tasks, async move |_| {
             scheduler?.serve(serde_json::from_slice(&body)?).await
         })
         .await
@@ -55,6 +57,7 @@ impl Upkept for Automation {
 
 impl Automation {
     fn scheduler(&self) -> Result<Rc<Scheduler>, Fault> {
-        self.scheduler.get(|| Ok(Rc::new(Scheduler::new(host(&self.state, &self.env)?))))
+        self.scheduler
+            .get(|| Ok(Rc::new(Scheduler::new(host(&self.state, &self.tasks, &self.env)?))))
     }
 }

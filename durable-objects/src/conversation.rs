@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use edge_agent::Listeners;
-use edge_platform::conversation;
+use edge_platform::{Tasks, conversation};
 use edge_ports::{Fault, async_trait};
 use serde_json::Value;
 use worker::{
@@ -19,13 +19,15 @@ use crate::upkeep::{self, Kept, Upkept};
 #[durable_object]
 pub struct Conversation {
     state: Rc<State>,
+    tasks: Tasks,
     env: Env,
     own: Kept<edge_agent::Conversation>,
 }
 
 impl DurableObject for Conversation {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, own: Kept::default() }
+        let state = Rc::new(state);
+        Self { tasks: Tasks::new(&state), state, env, own: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
@@ -38,7 +40,7 @@ impl DurableObject for Conversation {
         let (body, own) = (request.bytes().await?, self.own());
         // Whoever has been signed out hears nothing of what follows.
         self.sockets().map_err(|Fault(cause)| cause)?.tell(&[]).await;
-        conversation::answer(&self.state, async move |_| {
+        conversation::answer(&self.tasks, async move |_| {
             own?.serve(serde_json::from_slice(&body)?).await
         })
         .await
@@ -103,7 +105,7 @@ impl Conversation {
     fn own(&self) -> Result<Rc<edge_agent::Conversation>, Fault> {
         let open = || {
             edge_agent::Conversation::open(
-                host(&self.state, &self.env)?,
+                host(&self.state, &self.tasks, &self.env)?,
                 Box::new(Open(self.state.clone())),
             )
         };

@@ -11,7 +11,9 @@ use edge_control::{
 use edge_egress::Egress;
 use edge_model::{Millis, limits};
 use edge_oauth_client::Grants;
-use edge_platform::{D1, Fetcher, SystemClock, SystemRandom, WasmGuests, WebCrypto, WorkersAi};
+use edge_platform::{
+    D1, Fetcher, PromiseBells, SystemClock, SystemRandom, WasmGuests, WebCrypto, WorkersAi,
+};
 use edge_policy::Conditions;
 use edge_ports::{Fault, Feeds, Versions};
 use edge_runner::Timing;
@@ -27,7 +29,8 @@ use crate::session::SessionObjects;
 use crate::telemetry::Telemetry;
 use crate::upkeep::AnyObject;
 
-/// What the requests and objects of one isolate share. None of it holds I/O or wakes a task.
+/// What the requests and objects of one isolate share. None of it holds I/O, or wakes a task but
+/// by a bell.
 pub(crate) struct Isolate {
     store: Store,
     configs: ConfigCache,
@@ -139,7 +142,8 @@ impl Isolate {
             store: Store::new(match env.hyperdrive("HYPERDRIVE") {
                 Ok(binding) => edge_platform::postgres(&binding)?,
                 Err(_) => Rc::new(D1::new(env.d1("DB").map_err(missing("DB"))?)),
-            }),
+            })
+            .gathering(Rc::new(SystemClock), Rc::new(PromiseBells)),
             configs: ConfigCache::default(),
             accounts: AccountCache::default(),
             grants: Grants(Rc::new(AccountObjects(objects("ACCOUNT")?))),

@@ -10,8 +10,8 @@ pub use client::SessionObjects;
 use edge_control::Control;
 use edge_model::run::RunIndexRow;
 use edge_model::{RunId, WorkspaceId};
-use edge_platform::ObjectDatabase;
 use edge_platform::conversation::{self, Tell};
+use edge_platform::{ObjectDatabase, Tasks};
 use edge_ports::{Fault, SessionError, async_trait};
 use edge_runner::{History, Host};
 use message::{Envelope, Message};
@@ -25,13 +25,15 @@ use crate::upkeep::{self, Kept, Upkept};
 #[durable_object(alarm)]
 pub struct Session {
     state: Rc<State>,
+    tasks: Tasks,
     env: Env,
     runs: Kept<edge_runner::Session>,
 }
 
 impl DurableObject for Session {
     fn new(state: State, env: Env) -> Self {
-        Self { state: Rc::new(state), env, runs: Kept::default() }
+        let state = Rc::new(state);
+        Self { tasks: Tasks::new(&state), state, env, runs: Kept::default() }
     }
 
     async fn fetch(&self, mut request: Request) -> worker::Result<Response> {
@@ -39,7 +41,7 @@ impl DurableObject for Session {
             return upkeep::serve(self, request).await;
         }
         let (body, runs) = (request.bytes().await?, self.runs());
-        conversation::answer(&self.state, async |tell| handle(runs?, body, tell).await).await
+        conversation::answer(&self.tasks, async |tell| handle(runs?, body, tell).await).await
     }
 
     async fn alarm(&self) -> worker::Result<Response> {
@@ -77,16 +79,16 @@ impl Session {
     fn host(&self) -> Result<Host, Fault> {
         let (isolate, control) = (Isolate::get(&self.env)?, services(&self.env)?);
         let database = Rc::new(ObjectDatabase::new(&self.state));
-        let (state, alarms) = (self.state.clone(), database.clone());
+        let (tasks, alarms) = (self.tasks.clone(), database.clone());
         Ok(Host {
-            history: Rc::new(Index(control.clone(), isolate.clone(), self.state.clone())),
+            history: Rc::new(Index(control.clone(), isolate.clone(), tasks.clone())),
             database,
             payload_keys: control.payload_keys.clone(),
             guests: control.guests.clone(),
             budget: control.budget.clone(),
             clock: control.clock.clone(),
             random: control.random.clone(),
-            spawn: Rc::new(move |task| state.wait_until(task)),
+            spawn: Rc::new(move |task| tasks.spawn(task)),
             set_alarm: Rc::new(move |at| alarms.set_alarm(at).unwrap_or_else(|f| report(&f))),
             report: Rc::new(report),
             timing: isolate.timing,
@@ -131,14 +133,14 @@ fn report(fault: &Fault) {
     edge_platform::log::error("session.failed", fault);
 }
 
-struct Index(Rc<Control>, Rc<Isolate>, Rc<State>);
+struct Index(Rc<Control>, Rc<Isolate>, Tasks);
 
 #[async_trait(?Send)]
 impl History for Index {
     async fn index(&self, rows: &[RunIndexRow]) -> Result<(), Fault> {
         self.0.store.index_runs(rows).await?;
         if let Some(sending) = self.1.telemetry.report(rows) {
-            self.2.wait_until(sending);
+            self.2.spawn(sending);
         }
         Ok(())
     }

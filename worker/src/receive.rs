@@ -11,7 +11,7 @@ use edge_control::{ApiError, ErrorCode, HttpInput};
 use edge_ports::HttpError;
 use futures::{StreamExt, TryStreamExt, stream};
 use worker::send::SendWrapper;
-use worker::{AbortSignal, Headers, web_sys};
+use worker::{AbortSignal, web_sys};
 
 pub type Path = Result<RawPathParams, RawPathParamsRejection>;
 
@@ -20,7 +20,7 @@ pub fn request(request: &web_sys::Request) -> Result<Request, ApiError> {
         .method(request.method().as_str())
         .uri(request.url())
         .extension(AbortSignal::from(request.signal()));
-    let headers = Headers(request.headers()).entries();
+    let headers = edge_platform::header_pairs(&request.headers()).into_iter();
     let head = headers.fold(head, |head, (name, value)| head.header(name, value));
     let body = edge_platform::request_body(request, head.headers_ref().and_then(length));
     let body = body.map_or_else(Body::empty, |chunks| {

@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::cell::RefCell;
 use std::rc::Rc;
-use worker::{ObjectNamespace, Response, ResponseBuilder, State};
+use worker::{ObjectNamespace, Response, ResponseBuilder};
 
-use crate::object;
+use crate::{Tasks, object};
 
 const TALKING: u16 = 207;
 /// Notices are a courtesy, so those that a slow listener has no room for are dropped.
@@ -46,7 +46,7 @@ pub async fn ask<T: DeserializeOwned>(
 
 /// The object's side of [`ask`]. The work goes on even if the asker leaves.
 pub async fn answer<T: Serialize, Work: Future<Output = Result<T, Fault>> + 'static>(
-    state: &State,
+    tasks: &Tasks,
     work: impl FnOnce(Tell) -> Work,
 ) -> worker::Result<Response> {
     let (say, mut notices) = mpsc::channel(WAITING_NOTICES);
@@ -58,12 +58,12 @@ pub async fn answer<T: Serialize, Work: Future<Output = Result<T, Fault>> + 'sta
             say.borrow_mut().try_send(line).ok();
         }
     }));
-    state.wait_until(async move {
+    tasks.spawn(async move {
         finish.send(serde_json::to_vec(&work.await).unwrap_or_default()).ok();
     });
     // The notices end when the work drops its `Tell`.
     let Some(first) = notices.next().await else {
-        return Response::from_bytes(finished.await.unwrap_or_default());
+        return Ok(ResponseBuilder::new().fixed(finished.await.unwrap_or_default()));
     };
     let said = stream::iter([first]).chain(notices).chain(stream::iter([b"\n".to_vec()]));
     let chunks = said.chain(stream::once(async { finished.await.unwrap_or_default() }));

@@ -77,10 +77,8 @@ fn to_js(request: HttpRequest, controller: &AbortController) -> Result<Request, 
 
 fn headers(response: &Response) -> HeaderMap {
     let mut headers = HeaderMap::new();
-    for pair in Array::from(&response.headers()).iter() {
-        let text = |index| pair.unchecked_ref::<Array>().get(index).as_string().unwrap_or_default();
-        if let (Ok(name), Ok(value)) =
-            (HeaderName::try_from(text(0)), HeaderValue::try_from(text(1)))
+    for (name, value) in crate::header_pairs(&response.headers()) {
+        if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
             && headers.try_append(name, value).is_err()
         {
             break;

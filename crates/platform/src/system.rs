@@ -1,12 +1,21 @@
-//! Time and randomness.
+//! Time, waking and randomness.
 
 use std::time::Duration;
 
 use edge_model::Millis;
-use edge_ports::{Clock, Random};
+use edge_ports::{Bells, Clock, Random, Ring};
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
+use js_sys::Promise;
+use wasm_bindgen::JsValue;
 use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen_futures::JsFuture;
+
+#[wasm_bindgen(module = "cloudflare:workers")]
+extern "C" {
+    #[wasm_bindgen(js_name = waitUntil)]
+    fn wait_until(promise: &Promise);
+}
 
 #[wasm_bindgen]
 extern "C" {
@@ -26,6 +35,28 @@ impl Clock for SystemClock {
         let millis = duration.clamp(0, i32::MAX.into()).unsigned_abs();
         worker::Delay::from(Duration::from_millis(millis)).boxed_local()
     }
+}
+
+/// The runtime goes on from a promise in the request that made it, whichever resolves it.
+pub struct PromiseBells;
+
+impl Bells for PromiseBells {
+    fn bell(&self) -> (Ring, LocalBoxFuture<'static, ()>) {
+        let (ring, rung) = promised();
+        (ring, JsFuture::from(rung).map(drop).boxed_local())
+    }
+
+    fn stay(&self) -> Ring {
+        let (ring, rung) = promised();
+        wait_until(&rung);
+        ring
+    }
+}
+
+fn promised() -> (Ring, Promise) {
+    let mut resolver = None;
+    let promise = Promise::new(&mut |resolve, _| resolver = Some(resolve));
+    (Box::new(move || drop(resolver.map(|resolve| resolve.call0(&JsValue::UNDEFINED)))), promise)
 }
 
 pub struct SystemRandom;

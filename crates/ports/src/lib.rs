@@ -27,7 +27,7 @@ pub use sessions::{
 };
 pub use signatures::{Algorithm, Signatures};
 pub use sql::{Database, LocalDatabase, Outcome, Row, SqlValue, Statement};
-pub use system::{Clock, Random, SetAlarm, within};
+pub use system::{Bells, Clock, Random, Ring, SetAlarm, within};
 pub use versions::{Part, PartKind, VersionRef, Versions};
 
 const UNAVAILABLE: &str = "the database is unavailable";

@@ -1,4 +1,4 @@
-//! Time and randomness.
+//! Time, waking and randomness.
 
 use std::pin::pin;
 
@@ -8,7 +8,7 @@ use futures::future::{Either, LocalBoxFuture, select};
 pub trait Clock {
     /// In production this moves only after I/O.
     fn now(&self) -> Millis;
-    /// Dropping the future clears the timer.
+    /// Dropping the future clears the timer. It may keep the waker of its first poll.
     fn sleep(&self, duration: Millis) -> LocalBoxFuture<'static, ()>;
 }
 
@@ -22,6 +22,18 @@ pub async fn within<T>(
         Either::Left((result, _)) => Some(result),
         Either::Right(_) => None,
     }
+}
+
+pub type Ring = Box<dyn FnOnce()>;
+
+/// How one request wakes another. A plain waker would run the other's task as part of this request,
+/// where its I/O is refused.
+pub trait Bells {
+    /// The future belongs to the request that calls this, which needs a timer or other I/O beside
+    /// it so as not to count as hung. Any request may ring.
+    fn bell(&self) -> (Ring, LocalBoxFuture<'static, ()>);
+    /// Keeps the request that calls this going until the ring, though its client may leave.
+    fn stay(&self) -> Ring;
 }
 
 /// Replaces a Durable Object's one alarm, or clears it.

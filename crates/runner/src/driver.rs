@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
+use std::task::Poll;
 
 use edge_journal::{Engine, Halt, Phase, Replay};
 use edge_model::Millis;
@@ -18,6 +19,8 @@ use crate::sandbox::{self, Sandbox};
 /// Reads can be done again after a crash, so their entries may wait this long to be stored.
 /// That spares each read of a sequence the wait for a durable write.
 const SAVE_DELAY: Millis = 100;
+/// For a run that has no row yet. One that ends by then, with nothing sent, is stored only once.
+const FIRST_SAVE_DELAY: Millis = 5;
 
 /// Long enough for the run's answer to leave first.
 const TIDY_DELAY: Millis = 5;
@@ -72,7 +75,7 @@ impl Driver {
             // The count of attempts has to outlast whatever the run does to the isolate.
             session.host.database.sync().await?;
         }
-        let mut save_at = None;
+        let (mut save_at, mut segments) = (None, live.segments.get());
         // One timer serves for as long as its time stands.
         let mut sleep: Option<(Millis, LocalBoxFuture<'static, ()>)> = None;
         loop {
@@ -93,8 +96,12 @@ impl Driver {
             if save_at.is_some_and(|at| at <= now) {
                 session.save(&live)?;
             }
+            if segments != live.segments.get() {
+                (save_at, segments) = (None, live.segments.get());
+            }
+            let delay = if segments == 0 { FIRST_SAVE_DELAY } else { SAVE_DELAY };
             let unsaved = live.run.borrow().has_unsaved();
-            save_at = unsaved.then(|| save_at.unwrap_or(now + SAVE_DELAY));
+            save_at = unsaved.then(|| save_at.unwrap_or(now + delay));
             let timer = live.run.borrow().next_timer();
             let changed = live.changed.listen();
             let Some(wake_at) = timer.into_iter().chain(save_at).min() else {
@@ -163,7 +170,8 @@ impl Driver {
         Ok(played)
     }
 
-    /// `None` if the run stops running first, or no memory comes in time.
+    /// `None` if the run stops running first, or no memory comes in time. A run that has to wait is
+    /// stored first.
     async fn start_sandbox(&self) -> Result<Option<Sandbox>, Fault> {
         let starting = async {
             // A large share can take long to come by, and must not hold up small ones.
@@ -171,7 +179,13 @@ impl Driver {
             let _turn = if is_small { Some(self.session.memory_line.lock().await) } else { None };
             Sandbox::start(&self.session.host, self.reservation).await
         };
-        match select(pin!(self.live.stops_running()), pin!(starting)).await {
+        let (stops, starting) = (pin!(self.live.stops_running()), pin!(starting));
+        let mut first = select(stops, starting);
+        let first = match futures::poll!(&mut first) {
+            Poll::Ready(first) => first,
+            Poll::Pending => self.session.save(&self.live).map(|()| first)?.await,
+        };
+        match first {
             Either::Left(_) => Ok(None),
             Either::Right((started, _)) => started,
         }

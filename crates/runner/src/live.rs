@@ -31,6 +31,8 @@ pub(crate) struct Live {
     pub marked: Cell<(Phase, usize)>,
     /// The events of this many entries have been put in the outbox.
     pub audited: Cell<u32>,
+    /// Whether the outbox may still hold some of them.
+    pub has_audit_waiting: Cell<bool>,
     /// Set from a recovery until the run gets a step further.
     pub recovering: Cell<bool>,
     pub driven: Cell<bool>,
@@ -59,6 +61,7 @@ impl Live {
             id: run.id().clone(),
             marked: Cell::new((run.phase(), run.pending_count())),
             audited: Cell::new(if is_at_rest { run.length() } else { 0 }),
+            has_audit_waiting: Cell::new(is_at_rest),
             run: RefCell::new(run),
             authority: RefCell::new(Authority { caller, confirmed_at }),
             segments: Cell::new(segments),

@@ -1,9 +1,8 @@
-//! When a run is stored: before it sends, pauses or answers, and else a moment after it begins.
+//! When a run is stored: before it sends, pauses or answers, and else when it has had to wait.
 
 use std::rc::Rc;
 
 use edge_journal::Phase;
-use edge_model::Millis;
 use edge_ports::Fault;
 use futures::FutureExt;
 
@@ -11,23 +10,10 @@ use crate::Session;
 use crate::live::Live;
 use crate::storage::{Mark, Origin};
 
-/// A run that ends by then, with nothing sent, is stored only once.
-const FIRST_SAVE_DELAY: Millis = 5;
 /// From this many runs in memory on, an object's runs move in step.
 const CROWD: usize = 4;
 
 impl Session {
-    pub(crate) fn save_soon(self: &Rc<Self>, live: &Rc<Live>, origin: Origin) {
-        self.unstored.borrow_mut().push((live.clone(), origin));
-        if self.unstored.borrow().len() == 1 {
-            let session = self.clone();
-            self.spawn(async move {
-                session.host.clock.sleep(FIRST_SAVE_DELAY).await;
-                session.tolerate(session.save_new(|_| true));
-            });
-        }
-    }
-
     /// In a crowd, waits for the next millisecond. What is stored in one turn shares one commit.
     pub(crate) async fn fall_in(&self) {
         if self.runs_in_memory() < CROWD {

@@ -93,9 +93,9 @@ impl Session {
         live
     }
 
-    pub(crate) fn create(self: &Rc<Self>, run: Run, origin: Origin) -> Rc<Live> {
+    pub(crate) fn create(&self, run: Run, origin: Origin) -> Rc<Live> {
         let live = self.keep(Live::new(run, 0, Some(self.now())));
-        self.save_soon(&live, origin);
+        self.unstored.borrow_mut().push((live.clone(), origin));
         live
     }
 

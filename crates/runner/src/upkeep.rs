@@ -58,9 +58,11 @@ impl Session {
     /// The row to take the place of the run's last one, with any events of that still unsent.
     pub(crate) fn outbox_row(&self, live: &Live, run: &Run) -> Result<RunIndexRow, Fault> {
         let audited = live.audited.replace(run.length());
-        let waiting = if audited == 0 { None } else { self.storage.outbox_of(&live.id)? };
+        let waiting =
+            if live.has_audit_waiting.get() { self.storage.outbox_of(&live.id)? } else { None };
         let mut events = waiting.map(|row| row.events).unwrap_or_default();
         events.extend(run.events_since(audited));
+        live.has_audit_waiting.set(!events.is_empty());
         Ok(run.index_row(events))
     }
 

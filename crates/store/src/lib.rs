@@ -15,6 +15,7 @@ pub mod contents;
 mod conversations;
 mod counters;
 mod figures;
+mod gathering;
 mod identity;
 mod labels;
 mod migrate;
@@ -27,7 +28,7 @@ mod whole;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use edge_ports::{Database, Fault, Outcome, Row, Statement};
+use edge_ports::{Bells, Clock, Database, Fault, Outcome, Row, Statement};
 
 pub use accounts::{Health, HealthStatus, Observation, Usage};
 pub use apps::{AppRecord, AppSource, HeldTools, Leftover, Review, ScheduledApp, VersionRecord};
@@ -46,16 +47,26 @@ pub use runs::{PendingApproval, RunFilter};
 pub use schema::tables;
 pub use whole::{Discard, Holding};
 
+use crate::gathering::Gathering;
+
 #[derive(Clone)]
 pub struct Store {
     database: Rc<dyn Database>,
     migrated: Rc<Cell<bool>>,
+    bearers: Rc<Vec<(CredentialKind, Gathering)>>,
 }
 
 impl Store {
     /// The first query migrates the database, so keep one store for each isolate.
     pub fn new(database: Rc<dyn Database>) -> Self {
-        Self { database, migrated: Rc::default() }
+        Self { database, migrated: Rc::default(), bearers: Rc::default() }
+    }
+
+    /// Bearer tokens that are presented together are then looked up in one query.
+    pub fn gathering(self, clock: Rc<dyn Clock>, bells: Rc<dyn Bells>) -> Self {
+        let kinds = [CredentialKind::AdminKey, CredentialKind::Key, CredentialKind::Grant];
+        let bearers = kinds.map(|kind| (kind, Gathering::new(clock.clone(), bells.clone())));
+        Self { bearers: Rc::new(bearers.into()), ..self }
     }
 
     /// Migrated.

@@ -6,4 +6,4 @@ mod world;
 
 pub use remote::{Failure, Remote};
 pub use sqlite::Sqlite;
-pub use world::{CountingRandom, World};
+pub use world::{ChannelBells, CountingRandom, World};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use edge_model::Millis;
-use edge_ports::{Clock, Random};
+use edge_ports::{Bells, Clock, Random, Ring};
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::executor::{LocalPool, LocalSpawner};
@@ -87,5 +87,31 @@ impl Random for CountingRandom {
         for (byte, counted) in bytes.iter_mut().zip(self.0.get().to_le_bytes().iter().cycle()) {
             *byte = *counted;
         }
+    }
+}
+
+/// There are no requests here to keep apart.
+#[derive(Default)]
+pub struct ChannelBells {
+    /// How many requests are being kept going.
+    pub staying: Rc<Cell<usize>>,
+}
+
+impl Bells for ChannelBells {
+    fn bell(&self) -> (Ring, LocalBoxFuture<'static, ()>) {
+        let (sender, receiver) = oneshot::channel();
+        // As with a promise, a bell that is dropped never rings.
+        let rung = async {
+            if receiver.await.is_err() {
+                std::future::pending().await
+            }
+        };
+        (Box::new(move || sender.send(()).unwrap_or_default()), rung.boxed_local())
+    }
+
+    fn stay(&self) -> Ring {
+        let staying = self.staying.clone();
+        staying.update(|count| count + 1);
+        Box::new(move || staying.update(|count| count - 1))
     }
 }

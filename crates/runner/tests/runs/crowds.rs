@@ -103,6 +103,18 @@ fn a_run_whose_sandbox_does_not_start_is_stored_and_taken_up_again() {
 }
 
 #[test]
+fn a_run_that_waits_for_memory_outlives_a_crash() {
+    let bench = Bench::new();
+    let budget = bench.budget.clone();
+    let _all = bench.world.run(async move { budget.reserve(edge_budget::TOTAL).await });
+    bench.launch(bench.request("write", None));
+    bench.world.pass(6);
+    let bench = bench.crash();
+    bench.pass(10_000);
+    assert_eq!((statuses(&bench), bench.ledger().len()), (vec![RunStatus::Completed], 1));
+}
+
+#[test]
 fn a_cancelled_run_leaves_the_line_for_memory() {
     let bench = Bench::new();
     let budget = bench.budget.clone();

@@ -33,7 +33,7 @@ fn toolkit(slug: &str) -> Change {
     })
 }
 
-fn key(owner: &Caller, id: &str) -> Change {
+pub fn key(owner: &Caller, id: &str) -> Change {
     let (member, name) = (owner.member.clone(), "it's \"mine\"; --".into());
     let key = Key {
         id: id.into(),

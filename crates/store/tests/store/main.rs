@@ -4,6 +4,7 @@ mod audit;
 mod backend;
 mod commits;
 mod contents;
+mod gathering;
 mod migrations;
 mod people;
 mod runs;

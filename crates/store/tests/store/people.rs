@@ -12,8 +12,8 @@ use futures::future::join_all;
 use crate::commits::commit;
 use crate::installation;
 
-const ISSUER: &str = "https://edge.test";
-const GRANT: Proof<'_> = Proof::Grant { hash: "access", issuer: ISSUER };
+pub const ISSUER: &str = "https://edge.test";
+pub const GRANT: Proof<'_> = Proof::Grant { hash: "access", issuer: ISSUER };
 
 fn token(hash: &str, kind: TokenKind) -> NewToken {
     NewToken { hash: hash.into(), kind, salt: String::new(), expires_at: 100 }
@@ -47,7 +47,7 @@ fn user(id: &str) -> NewUser {
 }
 
 /// A second member, with a browser session and a grant.
-fn add_guest(store: &Store, owner: &Caller) {
+pub fn add_guest(store: &Store, owner: &Caller) {
     let (invitation, guest) = (invite(store, owner), user("usr_guest"));
     let member =
         block_on(store.accept_invitation(&invitation, &guest.id, Some(&guest), 0)).unwrap();

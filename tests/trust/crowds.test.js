@@ -1,0 +1,65 @@
+// Requests that arrive together share queries, and must not share anything else.
+
+import { connect } from "node:net";
+import { expect, test } from "vitest";
+import { addNotes, useEdge } from "../support/index.js";
+
+const edge = useEdge();
+const times = (length, make) => Promise.all(Array.from({ length }, (_, n) => make(n)));
+
+/** Only a person gets far enough to learn that there is no such key. */
+async function status(token) {
+  const headers = { authorization: `Bearer ${token}` };
+  const response = await fetch(`${edge.url}/api/v1/keys/key_none`, { method: "DELETE", headers });
+  return (await response.text(), response.status);
+}
+
+test("each key in a crowd has its own standing, and a revoked one fails from the next request", async () => {
+  const [admin, agent, doomed] = await times(3, (n) =>
+    edge.agentKey({ role: n === 1 ? "agent" : "admin" }),
+  );
+  const tokens = [admin.token, agent.token, doomed.token, `${admin.token.slice(0, -4)}0000`];
+  const crowd = () => times(120, (n) => status(tokens[n % 4]));
+  const repeated = (statuses) => Array(30).fill(statuses).flat();
+
+  expect(await crowd()).toEqual(repeated([404, 403, 404, 401]));
+  const meanwhile = crowd();
+  await edge.api.delete(`/keys/${doomed.id}`);
+  expect(await crowd()).toEqual(repeated([404, 403, 401, 401]));
+  expect(new Set(await meanwhile)).toEqual(new Set([404, 403, 401]));
+});
+
+test("more clients than there is memory for each get their own answer", async () => {
+  const { app } = await addNotes(edge);
+  const agents = await times(60, async () => edge.connect(await edge.agentKey()));
+  for (let round = 0; round < 3; round++) {
+    const results = await times(60, (n) =>
+      agents[n].run(`return [${n}, (await ${app}.notes.list()).ok]`),
+    );
+    expect(results).toEqual(await times(60, (n) => [n, true]));
+  }
+});
+
+test("a chunked body is read whole, whatever length stands beside it", async () => {
+  const [{ token }, { hostname, port }] = [
+    await edge.agentKey({ role: "admin" }),
+    new URL(edge.url),
+  ];
+  const body = JSON.stringify({ name: "chunked", role: "agent" });
+  const socket = connect(Number(port), hostname);
+  const lines = [
+    "POST /api/v1/keys HTTP/1.1",
+    `host: ${hostname}:${port}`,
+    `authorization: Bearer ${token}`,
+    "content-type: application/json",
+    "content-length: 2",
+    "transfer-encoding: chunked",
+    "connection: close",
+    "",
+    ...[body.length.toString(16), body, "0", "", ""],
+  ];
+  socket.write(lines.join("\r\n"));
+  const answer = await new Promise((resolve) => socket.once("data", resolve));
+  socket.destroy();
+  expect(String(answer)).toMatch(/^HTTP\/1.1 200/);
+});
