@@ -139,7 +139,11 @@ export async function leaks(stage) {
     /** @type {number} */ n,
   ) => `${getIssue(side)} await tools.search({ query: "lock" });
     return (await tools.github.issues.lock({ ${REPOSITORY}, issue_number: await get(${n}) })).ok`;
-  heading("Runs that search, read and pause to write", "The Worker's own memory, MB");
+  heading(
+    "Runs that search, read and pause to write",
+    "The Worker's wasm memory, MB",
+    "JavaScript's heap, MB",
+  );
   let count = 0;
   for (const goal of [1000, 2000, 3000, 4000]) {
     await Promise.all(
@@ -147,6 +151,6 @@ export async function leaks(stage) {
         while (count < goal) assert.equal(await run(code(count++)), true);
       }),
     );
-    row(`${goal}`, (await side.edge.figures()).worker / 1e6);
+    row(`${goal}`, (await side.edge.figures()).worker / 1e6, (await side.edge.heap()) / 1e6);
   }
 }

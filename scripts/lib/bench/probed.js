@@ -1,5 +1,6 @@
-// An installation whose isolate is watched from outside: its trips, and its wasm memory.
+// An installation whose isolate is watched from outside: its trips, and its memory.
 
+import { on, once } from "node:events";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { apiClient } from "../api.js";
@@ -54,6 +55,7 @@ export class Probed {
   url = "";
   #adminKey = newToken();
   #probeUrl = "";
+  #inspectorUrl = "";
   /** @type {Miniflare | undefined} */
   #miniflare;
 
@@ -81,10 +83,16 @@ export class Probed {
       unsafeDirectSockets: [{}, { entrypoint: "Probe" }],
     };
     this.#miniflare = new Miniflare(
-      convertV4MiniflareOptions({ cf: false, telemetry: { enabled: false }, workers: [worker] }),
+      convertV4MiniflareOptions({
+        cf: false,
+        telemetry: { enabled: false },
+        inspectorPort: 0,
+        workers: [worker],
+      }),
     );
     this.url = (await this.#miniflare.unsafeGetDirectURL(release.name)).origin;
     this.#probeUrl = (await this.#miniflare.unsafeGetDirectURL(release.name, "Probe")).href;
+    this.#inspectorUrl = `${await this.#miniflare.getInspectorURL()}core:user:${release.name}`;
   }
 
   /**
@@ -93,6 +101,23 @@ export class Probed {
    */
   async figures() {
     return /** @type {any} */ (await (await fetch(this.#probeUrl)).json());
+  }
+
+  /** The bytes of JavaScript's heap that are still in use, which a snapshot's collection leaves. */
+  async heap() {
+    const [socket, signal] = [new WebSocket(this.#inspectorUrl), AbortSignal.timeout(60_000)];
+    await once(socket, "open", { signal });
+    let answer;
+    for (const [id, method] of [
+      "HeapProfiler.takeHeapSnapshot",
+      "Runtime.getHeapUsage",
+    ].entries()) {
+      socket.send(JSON.stringify({ id, method }));
+      for await (const [{ data }] of on(socket, "message", { signal }))
+        if ((answer = JSON.parse(data)).id === id) break;
+    }
+    socket.close();
+    return Number(answer.result.usedSize);
   }
 
   async stop() {
