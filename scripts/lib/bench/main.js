@@ -11,6 +11,7 @@ await main(async () => {
       only: { type: "string" },
       seconds: { type: "string", default: "600" },
       seed: { type: "string", default: "1" },
+      calm: { type: "boolean" },
     },
     allowPositionals: true,
   });
@@ -37,6 +38,7 @@ await main(async () => {
           seed: Number(values.seed),
           clients: 50,
           faultEveryMs: 15_000,
+          ...(values.calm && { calm: 1 }),
         }),
       ),
   };

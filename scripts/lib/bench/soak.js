@@ -147,10 +147,10 @@ function reconcile(jobs, ledger) {
 }
 
 /**
- * Faults end a fifth of the time before the work does, so that one isolate's memory can be watched.
- * @param {{ seconds: number, clients: number, seed: number, faultEveryMs: number }} plan
+ * The last `calm` share of the time has no kills or outages, so that one process's memory can be watched.
+ * @param {{ seconds: number, clients: number, seed: number, faultEveryMs: number, calm?: number }} plan
  */
-export async function soak({ seconds, clients, seed, faultEveryMs }) {
+export async function soak({ seconds, clients, seed, faultEveryMs, calm = 0.2 }) {
   const [edge, service] = [
     new Installation({ UPSTREAM_TIMEOUT_MS: "2000", RUN_WAIT_MS: "3000" }),
     await startLedger(seeded(seed)),
@@ -203,7 +203,7 @@ export async function soak({ seconds, clients, seed, faultEveryMs }) {
     async function disturb() {
       for (
         const random = seeded(-seed);
-        Date.now() < end - seconds * 200;
+        Date.now() < end - seconds * calm * 1000;
         await sleep(faultEveryMs * (0.5 + random()))
       ) {
         if (faults.kills < faults.outages) await edge.restart().then(() => faults.kills++);
