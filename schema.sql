@@ -43,7 +43,7 @@ CREATE TABLE installation (
   owner_id TEXT NOT NULL REFERENCES members (id)
 );
 
--- Who made each revision. The unique pair is what lets only one of two racing writers through.
+-- Who made each change. A writer that has been overtaken has no revision to insert, and so fails.
 CREATE TABLE commits (
   id TEXT PRIMARY KEY,
   workspace_id TEXT NOT NULL REFERENCES workspaces (id),

@@ -112,8 +112,8 @@ struct WorkflowStart {
 
 impl WorkflowStart {
     async fn keep_version(&self) -> Result<(), ToolError> {
-        let until = self.control.clock.now() + VERSION_NEEDED_FOR;
-        match self.control.store.need_version(&self.version, until).await {
+        let now = self.control.clock.now();
+        match self.control.store.need_version(&self.version, now, now + VERSION_NEEDED_FOR).await {
             Ok(true) => Ok(()),
             Ok(false) => {
                 let message = "The workflow did not start, since its version has been deleted.";

@@ -165,9 +165,19 @@ impl Store {
     }
 
     /// Spares a version from pruning until then. False if it is gone already.
-    pub async fn need_version(&self, version: &VersionId, until: Millis) -> Result<bool, Fault> {
-        let update = "UPDATE versions SET needed_until = ?2 WHERE id = ?1";
-        self.changes_a_row(vec![sql!(update, version.as_str(), until)]).await
+    ///
+    /// A deploy may be about to prune one that is not spared yet. A new revision has it plan again.
+    pub async fn need_version(
+        &self,
+        version: &VersionId,
+        now: Millis,
+        until: Millis,
+    ) -> Result<bool, Fault> {
+        let raise = "UPDATE workspaces SET revision = revision + 1 WHERE id = \
+            (SELECT workspace_id FROM versions WHERE id = ?1 AND COALESCE(needed_until, 0) <= ?2)";
+        let spare = "UPDATE versions SET needed_until = ?2 WHERE id = ?1";
+        let batch = vec![sql!(raise, version.as_str(), now), sql!(spare, version.as_str(), until)];
+        Ok(self.batch(batch).await?.last().is_some_and(|spared| spared.changes > 0))
     }
 
     /// No call depends on this, so it is no change to the configuration.

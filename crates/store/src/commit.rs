@@ -35,12 +35,12 @@ impl Store {
         let required = (!changes.iter().all(Change::is_independent)).then_some(integer(basis));
         let mut batch = vec![
             sql!("UPDATE workspaces SET revision = revision + 1 WHERE id = ?1", workspace),
-            // An update that matches nothing would not stop the batch. A duplicate revision does.
+            // An update that matches nothing would not stop the batch. A null revision does.
             sql!(
                 "INSERT INTO commits \
                  (id, workspace_id, revision, member_id, credential_id, operation, created_at) \
-                 SELECT ?2, id, COALESCE(?3 + 1, revision), ?4, ?5, ?6, ?7 FROM workspaces \
-                 WHERE id = ?1",
+                 SELECT ?2, id, CASE WHEN revision = COALESCE(?3 + 1, revision) THEN revision END, \
+                 ?4, ?5, ?6, ?7 FROM workspaces WHERE id = ?1",
                 workspace,
                 id.as_str(),
                 required,

@@ -86,12 +86,13 @@ impl Store {
         now: Millis,
     ) -> Result<(), Fault> {
         let mut batch = Vec::from_iter(parts.iter().map(|part| discard(part, None, now)));
-        // Like any commit, this row is a duplicate if another has come first.
+        // Like any commit, this row is refused if the revision has moved, or another is taking the next.
         batch.push(sql!(
             "INSERT INTO commits (id, workspace_id, revision, member_id, credential_id, operation, created_at) \
-             VALUES (?1, ?1, ?2, '', '', '', 0)",
+             SELECT id, id, CASE WHEN revision = ?2 THEN revision + 1 END, '', '', '', 0 \
+             FROM workspaces WHERE id = ?1",
             id.as_str(),
-            crate::columns::integer(revision + 1)
+            crate::columns::integer(revision)
         ));
         batch.extend(workspace_deletion(id.as_str()));
         self.batch(batch).await.map(drop)

@@ -68,6 +68,16 @@ fn changes_that_depend_on_nothing_do_not_overtake_each_other() {
 }
 
 #[test]
+fn a_revision_that_no_change_made_overtakes_too() {
+    let (_, store, owner) = installation();
+    block_on(store.raise_revisions()).unwrap();
+    assert_eq!(commit(&store, &owner, "c1", 0, toolkit("stale")), Ok(Committed::Overtaken(1)));
+    assert_eq!(commit(&store, &owner, "c2", 1, toolkit("fresh")), Ok(Committed::Done(2)));
+    let refused = block_on(store.delete_workspace(&owner.workspace, 0, &[], 0)).unwrap_err();
+    assert!(refused.0.contains("commits"), "{refused}");
+}
+
+#[test]
 fn a_batch_that_landed_is_done_even_if_it_reported_an_error() {
     let (database, store, owner) = installation();
     database.failure.set(Some(("UPDATE", Failure::Unacknowledged)));

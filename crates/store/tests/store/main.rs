@@ -8,6 +8,7 @@ mod gathering;
 mod migrations;
 mod people;
 mod runs;
+mod versions;
 
 use std::rc::Rc;
 
