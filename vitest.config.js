@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** These run a second time, with Postgres in place of D1. Between them they use every route. */
@@ -12,8 +13,9 @@ const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {
-    // Each file runs a workerd of its own, and spends much of its time waiting for it.
-    maxWorkers: "150%",
+    // Each file runs a workerd of its own, and spends much of its time waiting for it. Vitest would
+    // cap a percentage at 100.
+    maxWorkers: Math.ceil(1.5 * availableParallelism()),
     projects: [
       { test: { name: "d1", include: ["tests/**/*.test.js"], ...timeouts } },
       {

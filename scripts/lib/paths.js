@@ -3,6 +3,8 @@ import { join, resolve } from "node:path";
 
 export const root = resolve(import.meta.dirname, "../..");
 export const buildDir = join(root, "build");
+/** Where Node keeps the code that it has compiled. */
+export const compileCacheDir = join(buildDir, "compile-cache");
 export const dashboardDir = join(buildDir, "web");
 export const targetDir = resolve(process.env.CARGO_TARGET_DIR ?? join(root, "target"));
 export const sandboxGuestDir = join(root, "crates/sandbox-guest");

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
+import { createRequire, enableCompileCache, flushCompileCache } from "node:module";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { Failure, main } from "./commands.js";
 import { acquire } from "./lock.js";
-import { tether } from "./paths.js";
+import { compileCacheDir, tether } from "./paths.js";
 import { loadRelease, withDashboard } from "./release.js";
 import { ensureVars, LOCAL_RUNTIME, newKeyrings } from "./secrets.js";
 
@@ -59,6 +59,17 @@ function prepareForKill(scratch) {
   });
 }
 
+/**
+ * Loading it is most of a start, and `import` would parse it twice more than `require` does.
+ * @returns {typeof import("miniflare")}
+ */
+function loadMiniflare() {
+  enableCompileCache(compileCacheDir);
+  const miniflare = createRequire(import.meta.url)("miniflare");
+  flushCompileCache();
+  return miniflare;
+}
+
 await main(async () => {
   const { port, state } = readArguments();
   const secrets = Object.keys(process.env).filter((name) => name.startsWith("EXECUTOR_SECRET_"));
@@ -82,7 +93,7 @@ await main(async () => {
     ? { hyperdrives: { HYPERDRIVE: POSTGRES_URL }, d1Databases: undefined }
     : {};
 
-  const { convertV4MiniflareOptions, Miniflare } = await import("miniflare");
+  const { convertV4MiniflareOptions, Miniflare } = loadMiniflare();
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       host: HOST,

@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { ensureChromium } from "./chromium.js";
 import { Failure, main, packageBin, run } from "./commands.js";
 import { withLock } from "./lock.js";
-import { targetDir } from "./paths.js";
+import { compileCacheDir, targetDir } from "./paths.js";
 import { build } from "./pipeline.js";
 import { startPostgres } from "./postgres.js";
 import { buildSdk, generateClient } from "./sdk.js";
@@ -80,6 +80,7 @@ await main(async () => {
   );
 
   await setUp();
+  process.env.NODE_COMPILE_CACHE = compileCacheDir;
   /** @type {{ name: string, seconds: number, failure: string | undefined }[]} */
   const outcomes = [];
   await withLock(join(targetDir, "test.lock"), "another scripts/test", async () => {
