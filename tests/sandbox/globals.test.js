@@ -133,6 +133,14 @@ test("the language's later additions", () =>
     "[...'ab '.repeat(200).matchAll(/(?<x>b) /g)].map((m) => m.index + m.groups.x).at(-1)",
   ]));
 
+test("long repetitions", () =>
+  expectSameAsNode([
+    "[1024, 1025, 2048, 3000.9, '2050'].map((n) => 'a€'.repeat(n)).map((s) => [s.length, s.slice(-3), /^(a€)+$/.test(s)])",
+    "[''.repeat(2 ** 40), 'a'.repeat(NaN), String.prototype.repeat.call(7, 2000).length]",
+    "[-2000, Infinity, 2 ** 40].map((n) => { try { 'a'.repeat(n) } catch (error) { return error.name } })",
+    "'x'.repeat(2e7).length",
+  ]));
+
 test("sorting", () =>
   expectSameAsNode([
     "((a) => [a.sort(), Object.keys(a)])([10, , 9, undefined, 'a', null, [1, 2], -1])",

@@ -19,6 +19,7 @@ test.each([
   "const a = []; for (;;) a.push('x'.repeat(1e5) + a.length)",
   "const a = []; for (;;) a.push({ a })",
   "let s = 'x'; for (;;) s += s",
+  "'x'.repeat(4e9)",
   "try { new ArrayBuffer(1e9) } catch {}",
 ])("%s runs out of memory", (code) => {
   expect(run(code).trap).toBe("memory");

@@ -18,6 +18,9 @@ use crate::{failure, heap, native, run};
 /// Below this length, widening a string for each match costs less than remembering it.
 const LONG_SUBJECT: usize = 256;
 
+/// How many repetitions of a string are made at once.
+const REPEATS: u32 = 1024;
+
 thread_local! {
     /// The last long string that a regular expression ran on, and the same in 16-bit units.
     static SUBJECT: RefCell<(JsString, JsString)> = RefCell::default();
@@ -43,6 +46,7 @@ pub fn amend(context: &mut Context) -> JsResult<()> {
     native::define_methods(&array.constructor(), &[("fromAsync", 1, from_async)], context);
     native::wrap(&json, "parse", parse::parse, context)?;
     native::wrap(&regexp, "exec", exec, context)?;
+    native::wrap(&string, "repeat", repeat, context)?;
     failure::amend_stack(context);
     dates::amend(context)?;
     sort::amend(&array.prototype(), &typed_array, context)?;
@@ -99,6 +103,25 @@ fn random(_: &JsValue, _: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
 /// Subclasses of `Error` call this by habit, and already have their stack.
 fn capture_stack_trace(_: &JsValue, _: &[JsValue], _: &mut Context) -> JsResult<JsValue> {
     Ok(JsValue::undefined())
+}
+
+/// Boa first lists every repetition, which takes 12 bytes for each.
+fn repeat(
+    this: &JsValue,
+    arguments: &[JsValue],
+    original: &JsObject,
+    context: &mut Context,
+) -> JsResult<JsValue> {
+    let length = this.as_string().map_or(0, |text| text.len()) as f64;
+    let count = arguments.get_or_undefined(0).as_number().unwrap_or(0.0);
+    if !(count > REPEATS.into() && (1.0..=u32::MAX.into()).contains(&(length * count))) {
+        return original.call(this, arguments, context);
+    }
+    let mut times = |count: u32| original.call(this, &[count.into()], context)?.to_string(context);
+    let (block, rest) = (times(REPEATS)?, times(count as u32 % REPEATS)?);
+    let mut parts = vec![block.as_str(); (count as u32 / REPEATS) as usize];
+    parts.push(rest.as_str());
+    Ok(JsString::concat_array(&parts).into())
 }
 
 /// Boa widens an 8-bit string afresh for every match, which makes a global search quadratic.
