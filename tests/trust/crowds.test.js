@@ -2,7 +2,7 @@
 
 import { connect } from "node:net";
 import { expect, test } from "vitest";
-import { addNotes, useEdge } from "../support/index.js";
+import { addNotes, until, useEdge } from "../support/index.js";
 
 const edge = useEdge();
 const times = (length, make) => Promise.all(Array.from({ length }, (_, n) => make(n)));
@@ -38,6 +38,21 @@ test("more clients than there is memory for each get their own answer", async ()
     );
     expect(results).toEqual(await times(60, (n) => [n, true]));
   }
+});
+
+test("a program that needs much memory gets its turn in a steady crowd", async () => {
+  const { app } = await addNotes(edge);
+  const agent = await edge.connect();
+  let [turns, isOver] = [0, false];
+  const crowd = times(20, async (n) => {
+    const wait = `await new Promise((resolve) => setTimeout(resolve, ${60 + 5 * n}))`;
+    for (; !isOver; turns++) await agent.run(`${wait}; await ${app}.notes.list()`);
+  });
+  await until(() => turns > 40);
+  const large = await agent.execute("return new Uint8Array(3e7).length");
+  isOver = true;
+  await crowd;
+  expect(large).toMatchObject({ status: "completed", result: 3e7 });
 });
 
 test("a chunked body is read whole, whatever length stands beside it", async () => {

@@ -1,7 +1,8 @@
 //! One memory budget for an isolate's guests, imports and response bodies.
 //!
 //! Waiters poll on their own timers. They belong to different requests and objects, and on
-//! Workers one of those must not wake another.
+//! Workers one of those must not wake another. Others leave room for the oldest large one, which a
+//! steady flow of small leases would otherwise keep waiting for ever.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -18,6 +19,8 @@ const SMALL: usize = 8 * MIB;
 const PATIENCE: Millis = 60_000;
 /// A request whose client left is never dropped, so its lease has to lapse.
 const LAPSE: Millis = 5 * 60_000;
+/// The same for a waiter's claim, which it renews with each look.
+const CLAIM_LAPSE: Millis = 1_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the installation's memory is taken up by other work; try again shortly")]
@@ -31,10 +34,18 @@ struct Holding {
     evict: Option<Box<dyn FnOnce()>>,
 }
 
+/// What a large waiter wants.
+struct Claim {
+    bytes: usize,
+    until: Millis,
+}
+
 pub struct Budget {
     clock: Rc<dyn Clock>,
     next: Cell<u64>,
     holdings: RefCell<BTreeMap<u64, Holding>>,
+    /// Ids rise, so the oldest is first.
+    claims: RefCell<BTreeMap<u64, Claim>>,
     fit_cache: fn(usize) -> usize,
 }
 
@@ -45,7 +56,8 @@ impl Budget {
 
     /// A cache lives in what is free. `fit_cache` shrinks it to that, and returns its size.
     pub fn with_cache(clock: Rc<dyn Clock>, fit_cache: fn(usize) -> usize) -> Rc<Self> {
-        Rc::new(Self { clock, next: Cell::new(0), holdings: RefCell::default(), fit_cache })
+        let (next, holdings, claims) = Default::default();
+        Rc::new(Self { clock, next, holdings, claims, fit_cache })
     }
 
     fn fit_cache(&self) -> usize {
@@ -78,16 +90,37 @@ impl Budget {
         if bytes > TOTAL {
             return Err(Busy);
         }
-        let mut waited = 0;
-        while !self.make_room(id, bytes) {
+        let (mut waited, _waiting) = (0, Waiting(self, id));
+        while !(self.has_turn(id, bytes) && self.make_room(id, bytes)) {
             if waited >= PATIENCE {
                 return Err(Busy);
+            }
+            if bytes > SMALL {
+                let until = self.clock.now() + CLAIM_LAPSE;
+                self.claims.borrow_mut().insert(id, Claim { bytes, until });
             }
             let pause = (waited / 4).clamp(2, 100);
             self.clock.sleep(pause).await;
             waited += pause;
         }
         Ok(())
+    }
+
+    /// Whether this lease leaves room for the oldest claim before its own.
+    fn has_turn(&self, id: u64, bytes: usize) -> bool {
+        let (mut claims, holdings) = (self.claims.borrow_mut(), self.holdings.borrow());
+        claims.retain(|_, claim| claim.until > self.clock.now());
+        let Some((_, oldest)) = claims.range(..id).next() else { return true };
+        let room = (TOTAL - SMALL).saturating_sub(oldest.bytes);
+        let held = holdings.values().map(|holding| holding.bytes);
+        if holdings.contains_key(&id) {
+            // The claim may be waiting for this very lease to finish.
+            true
+        } else if bytes <= SMALL {
+            held.filter(|held| *held <= SMALL).sum::<usize>() + bytes <= room.max(SMALL)
+        } else {
+            held.sum::<usize>() + bytes <= room
+        }
     }
 
     fn used_by_others(&self, id: u64) -> usize {
@@ -117,6 +150,15 @@ impl Budget {
         let idle = holdings.iter().filter(|(id, held)| **id != except && held.safe_until <= now);
         let id = *idle.min_by_key(|(_, held)| held.safe_until)?.0;
         holdings.remove(&id)
+    }
+}
+
+/// Withdraws a claim when its waiter is served, gives up or is dropped.
+struct Waiting<'a>(&'a Budget, u64);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.claims.borrow_mut().remove(&self.1);
     }
 }
 
@@ -169,78 +211,4 @@ impl Drop for Lease {
 }
 
 #[cfg(test)]
-mod tests {
-    use edge_testing::World;
-
-    use super::{Budget, Busy, Cell, LAPSE, Lease, MIB, PATIENCE, Rc, SMALL, TOTAL};
-
-    fn reserve(world: &World, budget: &Rc<Budget>, bytes: usize) -> Result<Lease, Busy> {
-        let budget = budget.clone();
-        world.run(async move { budget.reserve(bytes).await }).unwrap()
-    }
-
-    #[test]
-    fn a_second_large_lease_waits_while_small_ones_pass() {
-        let world = World::starting_at(0);
-        let budget = Budget::new(world.clock());
-        let first = reserve(&world, &budget, 64 * MIB).unwrap();
-        assert_eq!(first.ceiling(), TOTAL - SMALL);
-        assert_eq!(reserve(&world, &budget, 30 * MIB).err(), Some(Busy));
-        assert!(world.clock().now() >= PATIENCE);
-        assert!(reserve(&world, &budget, 4 * MIB).is_ok());
-        drop(first);
-        assert!(reserve(&world, &budget, 64 * MIB).is_ok());
-        assert_eq!(budget.used(), 0);
-    }
-
-    #[test]
-    fn an_idle_guest_is_evicted_only_after_its_grace() {
-        let world = World::starting_at(0);
-        let budget = Budget::new(world.clock());
-        let guest = reserve(&world, &budget, 4 * MIB).unwrap();
-        let evicted = Rc::new(Cell::new(false));
-        let flag = evicted.clone();
-        guest.idle(64 * MIB, 500, move || flag.set(true));
-        let _second = reserve(&world, &budget, 64 * MIB).unwrap();
-        assert!(evicted.get());
-        assert!((500..700).contains(&world.clock().now()));
-        assert_eq!(budget.used(), 64 * MIB);
-    }
-
-    #[test]
-    fn a_cache_gives_way_to_leases_and_is_never_promised_to_a_guest() {
-        thread_local!(static CACHED: Cell<usize> = const { Cell::new(80 * MIB) });
-        let world = World::starting_at(0);
-        let budget = Budget::with_cache(world.clock(), |free| {
-            CACHED.set(CACHED.get().min(free));
-            CACHED.get()
-        });
-        let small = reserve(&world, &budget, 4 * MIB).unwrap();
-        assert_eq!(small.ceiling_beside_cache(), TOTAL - 80 * MIB - SMALL);
-        assert_eq!(small.ceiling(), TOTAL - SMALL);
-        let large = reserve(&world, &budget, 64 * MIB).unwrap();
-        assert_eq!((CACHED.get(), large.ceiling_beside_cache()), (TOTAL - 68 * MIB, 64 * MIB));
-    }
-
-    #[test]
-    fn what_a_lease_is_for_is_taken_before_the_cache_gives_way() {
-        thread_local!(static ROOM: Cell<usize> = const { Cell::new(TOTAL) });
-        let world = World::starting_at(0);
-        let budget = Budget::with_cache(world.clock(), |free| {
-            ROOM.set(free);
-            0
-        });
-        let reserved = world.run(async move { budget.reserve_for(SMALL, || ROOM.get()).await });
-        let (_lease, room) = reserved.unwrap().unwrap();
-        assert_eq!((room, ROOM.get()), (TOTAL, TOTAL - SMALL));
-    }
-
-    #[test]
-    fn a_lease_that_was_never_dropped_lapses() {
-        let world = World::starting_at(0);
-        let budget = Budget::new(world.clock());
-        std::mem::forget(reserve(&world, &budget, TOTAL).unwrap());
-        world.pass(LAPSE);
-        assert!(reserve(&world, &budget, 64 * MIB).is_ok());
-    }
-}
+mod tests;
