@@ -14,7 +14,7 @@ use edge_platform::conversation::{self, Tell};
 use edge_platform::{ObjectDatabase, Tasks};
 use edge_ports::{Fault, SessionError, async_trait};
 use edge_runner::{History, Host};
-use message::{Envelope, Message};
+use message::{Envelope, Message, Selection};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use worker::{DurableObject, Env, Request, Response, State, durable_object};
@@ -103,16 +103,21 @@ async fn handle(
     tell: Tell,
 ) -> Result<Box<RawValue>, Fault> {
     let Envelope::V1 { caller, message } = serde_json::from_slice(&body)?;
+    drop(body);
     let caller = &caller;
     match message {
         Message::Execute(execute) => reply(runs.execute(caller, &execute, tell).await),
         Message::Resume(resume) => reply(runs.resume(caller, &resume, tell).await),
+        Message::Delivered { request } => reply(runs.delivered(&request)),
         Message::Disconnected { request } => reply(runs.disconnected(&request)),
         Message::Withdraw { request } => reply(runs.withdraw(caller, &request)),
         Message::Detail { execution_id } => reply(runs.detail(caller, &execution_id).await),
         Message::Result { execution_id } => reply(runs.result(caller, &execution_id).await),
         Message::Cancel { execution_id } => reply(runs.cancel(caller, &execution_id).await),
-        Message::Approvals { runs: ids } => reply(runs.approvals(caller, &ids).await),
+        Message::Approvals { runs: ids, only: None } => reply(runs.approvals(caller, &ids).await),
+        Message::Approvals { only: Some(Selection { ids, room }), .. } => {
+            reply(runs.approvals_within(caller, &ids, room).await)
+        }
         Message::Decide { approval, decision } => {
             reply(runs.decide(caller, &approval, decision).await)
         }

@@ -68,7 +68,7 @@ async fn post(url: &str, headers: &str, body: &Value) -> Result<(), Fault> {
             )
             .map_err(Fault::new)?;
     }
-    request.body = Some(body.to_string().into_bytes());
+    request.body = Some(body.to_string().into());
     match within(&SystemClock, TIMEOUT, Fetcher.send(request)).await {
         Some(Ok(response)) if response.status < 300 => Ok(()),
         Some(Ok(response)) => Err(Fault(format!("a collector answered {}", response.status))),

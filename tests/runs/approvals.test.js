@@ -312,3 +312,21 @@ describe("what changed during a pause", () => {
     ]);
   });
 });
+
+test("large approvals are listed a few megabytes at a time, and each once", async () => {
+  const { app } = await addNotes(edge);
+  const runs = [];
+  for (let n = 0; n < 4; n++) {
+    const note = `${app}.notes.create({ body: { title: "${n}".repeat(2e5) } })`;
+    runs.push(await agent.execute(`await Promise.all(Array.from({ length: 8 }, () => ${note}))`));
+  }
+  const ids = [];
+  for (let offset = 0; offset !== null;) {
+    const page = await edge.api.get(`/approvals?limit=1000&offset=${offset}`);
+    expect(JSON.stringify(page).length).toBeLessThan(5.5e6);
+    ids.push(...page.items.map(({ id }) => id));
+    offset = page.nextOffset;
+  }
+  expect(ids.slice(-32)).toEqual(runs.flatMap(({ approvals }) => approvals.map(({ id }) => id)));
+  expect(new Set(ids).size).toBe(ids.length);
+});

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { addNotes, gate, json, useEdge } from "../support/index.js";
+import { addNotes, gate, json, until, useEdge } from "../support/index.js";
 
 const edge = useEdge();
 
@@ -96,6 +96,40 @@ describe("the same code with no key", () => {
       expect(titles()).toHaveLength(1);
       expect(await retrier.run(code)).toBe(2);
     });
+  });
+
+  test("joins a run that had only begun to read when the connection broke", async () => {
+    const { app, upstream, create, titles } = await addNotes(edge, { allow: true });
+    const read = gate();
+    upstream.on("GET /notes", read.handler);
+    const code = `await ${app}.notes.list(); await ${create("once")}`;
+    const [agent, retrier] = await Promise.all([edge.connect(), edge.connect()]);
+    agent.execute(code).catch(() => {});
+    await upstream.waitFor("GET /notes");
+    await agent.close();
+    const retry = retrier.run(code);
+    await sleep(1000);
+    read.open();
+    await retry;
+    expect([upstream.received("GET /notes").length, titles()]).toEqual([1, ["once"]]);
+  });
+
+  test("joins its run when the server is killed just as a crowd's runs end", async () => {
+    const { create, titles } = await addNotes(edge, { allow: true });
+    const agents = await Promise.all(Array.from({ length: 20 }, () => edge.connect()));
+    let count = 0;
+    const unanswered = agents.map(async (agent) => {
+      for (;;) {
+        const code = `await ${create(`note ${count++}`)}`;
+        if (!(await agent.execute(code).catch(() => undefined))) return code;
+      }
+    });
+    await until(() => titles().length > 100);
+    await edge.kill({ keepAgents: true });
+    const codes = await Promise.all(unanswered);
+    await edge.start();
+    await Promise.all(codes.map((code) => edge.run(code)));
+    expect(titles()).toEqual([...new Set(titles())]);
   });
 
   test("from another credential does not join", async () => {

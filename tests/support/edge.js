@@ -39,9 +39,11 @@ class Edge extends Installation {
     return (await (this.#defaultAgent ??= this.connect())).run(code);
   }
 
-  async kill() {
+  /** Closing an agent would drop an answer that has reached it, and that it has yet to read. */
+  async kill({ keepAgents } = {}) {
     await super.kill();
     this.#defaultAgent = undefined;
+    if (keepAgents) return;
     await Promise.all(this.#agents.splice(0).map((agent) => agent.close()));
   }
 }

@@ -37,7 +37,7 @@ pub async fn attempt(
     ] {
         request.headers.insert(name, HeaderValue::from_str(value).map_err(Fault::new)?);
     }
-    request.body = Some(body.into());
+    request.body = Some(body.to_owned().into());
 
     let failed = |error: &str| Ok(Attempt::Failed(error.to_owned(), None));
     let response = match within(clock, TIMEOUT, http.send(request)).await {

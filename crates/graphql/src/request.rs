@@ -75,7 +75,7 @@ fn post(url: Url, json: Vec<u8>, files: Files) -> HttpRequest {
         upload::write(json, files)
     };
     request.headers.extend(HeaderValue::try_from(content_type).map(|value| (CONTENT_TYPE, value)));
-    HttpRequest { body: Some(body), ..request }
+    HttpRequest { body: Some(body.into()), ..request }
 }
 
 /// With its braces, or empty for a scalar.

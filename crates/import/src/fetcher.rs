@@ -80,7 +80,7 @@ impl<'a> Fetcher<'a> {
             Fetch::Introspection(body) => {
                 let mut request = request(Method::POST, source()?, ACCEPT_GRAPHQL);
                 request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-                HttpRequest { body: Some(body.into_bytes()), ..request }
+                HttpRequest { body: Some(body.into()), ..request }
             }
         };
         let own = self.source.is_some_and(|source| source.origin() == request.url.origin());

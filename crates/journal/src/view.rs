@@ -10,7 +10,7 @@ use edge_model::trail::CallEvent;
 use edge_ports::Program;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::call::{Call, CallState};
+use crate::call::{Call, CallState, Wait};
 use crate::{Ending, Handle, Phase, Run};
 
 /// Larger arguments hold a file, and are copied for every listing of their approval.
@@ -111,19 +111,27 @@ impl Run {
     }
 
     pub fn approvals(&self) -> Vec<Approval> {
-        let pending = self.pending().into_iter();
-        pending
-            .map(|(_, call, wait)| Approval {
-                id: Handle::approval(&self.id, wait.number),
-                execution_id: self.handle().to_string(),
-                address: call.address().to_owned(),
-                account: call.account_name(),
-                args: call.args.as_deref().map(shown_arguments).unwrap_or_default(),
-                requires_human: wait.human,
-                question: wait.question.clone(),
-                expires_at: wait.expires_at,
-            })
-            .collect()
+        self.pending().into_iter().map(|(_, call, wait)| self.approval_of(call, wait)).collect()
+    }
+
+    /// The approval of this number, while it is pending.
+    pub fn approval(&self, number: u32) -> Option<Approval> {
+        let mut waiting = self.open_calls().filter_map(|(_, call)| Some((call, call.wait()?)));
+        let (call, wait) = waiting.find(|(_, it)| it.number == number && it.listed_in.is_some())?;
+        Some(self.approval_of(call, wait))
+    }
+
+    fn approval_of(&self, call: &Call, wait: &Wait) -> Approval {
+        Approval {
+            id: Handle::approval(&self.id, wait.number),
+            execution_id: self.handle().to_string(),
+            address: call.address().to_owned(),
+            account: call.account_name(),
+            args: call.args.as_deref().map(shown_arguments).unwrap_or_default(),
+            requires_human: wait.human,
+            question: wait.question.clone(),
+            expires_at: wait.expires_at,
+        }
     }
 
     pub fn detail(&self) -> RunDetail {

@@ -162,7 +162,7 @@ impl Client<'_> {
             let version = settings.api_version.as_deref().unwrap_or(anthropic::VERSION);
             request.headers.insert("anthropic-version", version.parse().map_err(lasting)?);
         }
-        request.body = Some(body.to_string().into_bytes());
+        request.body = Some(body.to_string().into());
         let mut response = http.send(request).await.map_err(|error| match error {
             HttpError::Refused(_) => lasting(error),
             _ => passing(error),

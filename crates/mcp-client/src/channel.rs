@@ -100,7 +100,7 @@ impl Channel {
         let both = HeaderValue::from_static("application/json, text/event-stream");
         request.headers.insert(ACCEPT, both);
         request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        request.body = Some(message.encode());
+        request.body = Some(message.encode().into());
         http.send(request).await
     }
 

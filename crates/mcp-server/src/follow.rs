@@ -15,6 +15,8 @@ use crate::exchange::Exchange;
 
 /// How long a 2025 stream stays open for a prompt. A later answer still reaches the run.
 const PROMPT_WAIT: Millis = 10 * 60_000;
+/// Long enough for the runtime to have written an answer out.
+const CONFIRM_DELAY: Millis = 2;
 
 pub enum Stop {
     At(Answer),
@@ -27,17 +29,13 @@ impl Stop {
         matches!(self, Self::At(Ok(RunState { progress: Progress::Paused(_), .. })))
     }
 
-    /// Whether the run is over and wrote nothing, so that repeating it is harmless.
     fn left_no_mark(&self) -> bool {
-        match self {
-            Self::At(Ok(RunState { progress, writes, .. })) => {
-                writes.is_empty()
-                    && matches!(progress, Progress::Completed(_) | Progress::Failed(_))
-            }
-            Self::At(Err(_)) => true,
-            Self::InputRequired(_) => false,
-        }
+        matches!(self, Self::At(answer) if left_no_mark(answer))
     }
+}
+
+fn left_no_mark(answer: &Answer) -> bool {
+    answer.as_ref().map_or(true, RunState::left_no_mark)
 }
 
 impl Exchange<'_> {
@@ -56,27 +54,46 @@ impl Exchange<'_> {
         if key.is_none() && (is_direct || !read_only) {
             self.start_probing(!read_only);
         }
-        let execute = Execute { program, key, read_only, request, detached: false };
+        let watched = key.is_none() && !read_only;
+        let execute = Execute { program, key, read_only, request, detached: false, watched };
         let sessions = self.host().sessions();
         let work = pin!(async {
             let hear = |notice| self.hear(notice);
             let run = sessions.execute(self.caller(), &execute, &hear);
-            let stop = self.follow(self.patiently("Running", run).await?).await?;
+            let answer = self.patiently("Running", run).await?;
+            let is_to_confirm = watched && !left_no_mark(&answer);
+            let stop = self.follow(answer).await?;
             if !stop.left_no_mark() {
                 self.last_probe().await;
             }
-            Ok::<_, Fault>(stop)
+            Ok::<_, Fault>((stop, is_to_confirm))
         });
         let outcome = match select(self.post.closed.clone(), work).await {
             // The client of a direct call that waits for approval comes back by repeating it.
-            Either::Right((Ok(stop), _)) if is_direct && stop.is_paused() => Ok(stop),
-            Either::Right((Ok(stop), _)) if !self.post.outlet.is_closed() => return Ok(stop),
+            Either::Right((Ok((stop, _)), _)) if is_direct && stop.is_paused() => Ok(stop),
+            Either::Right((Ok((stop, is_to_confirm)), _)) if !self.post.outlet.is_closed() => {
+                if is_to_confirm {
+                    self.confirm(execute.clone());
+                }
+                return Ok(stop);
+            }
             Either::Right((Err(fault), _)) => Err(fault.into()),
             _ => Err(Failure::Gone),
         };
         // The client never learns how its run ends, and will send the request again.
         sessions.disconnected(self.caller(), &execute).await?;
         outcome
+    }
+
+    /// This follows the answer, so that a crash between the two cannot have a write repeated.
+    fn confirm(&self, execute: Execute) {
+        let (host, caller) = (self.post.host.clone(), self.caller().clone());
+        self.host().spawn(Box::pin(async move {
+            host.clock().sleep(CONFIRM_DELAY).await;
+            if let Err(fault) = host.sessions().delivered(&caller, &execute).await {
+                host.report(&fault);
+            }
+        }));
     }
 
     /// The `resume` tool. Outside `model` mode, accepting a call is not the model's to do.
@@ -174,7 +191,7 @@ impl Exchange<'_> {
     async fn pending(&self, handle: &str) -> Result<Vec<Approval>, Fault> {
         let sessions = self.host().sessions();
         match sessions.detail(self.caller(), handle).await {
-            Ok(run) => sessions.approvals(self.caller(), &[run.summary.execution_id]).await,
+            Ok(run) => sessions.approvals(self.caller(), &run.summary.execution_id).await,
             Err(SessionError::Fault(fault)) => Err(fault),
             Err(_) => Ok(Vec::new()),
         }

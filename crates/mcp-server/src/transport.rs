@@ -74,8 +74,7 @@ async fn receive(host: Rc<dyn Host>, incoming: Incoming) -> Result<Response<Payl
     caller.actor = Actor::Agent;
     narrow(host.as_ref(), &endpoint, &mut caller).await?;
     let relays = relays(host.as_ref(), &endpoint, &caller).await?;
-    let messages = read(&headers, body, endpoint.body_limit()).await?;
-    let (messages, batch) = parse(&messages, &headers)?;
+    let (messages, batch) = parse(&read(&headers, body, endpoint.body_limit()).await?, &headers)?;
 
     let expected = messages.iter().filter(|message| wants_answer(message)).count();
     let (outlet, outgoing) = mpsc::unbounded();
@@ -133,7 +132,7 @@ async fn read(headers: &HeaderMap, mut body: Body, limit: usize) -> Result<Vec<u
     if length.is_some_and(|length: u64| length > limit as u64) {
         return Err(too_large());
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(length.unwrap_or(0) as usize);
     while let Some(chunk) = body.next().await {
         let chunk = chunk.map_err(|_| Refusal::new(400, "The request's body was cut short."))?;
         if bytes.len() + chunk.len() > limit {

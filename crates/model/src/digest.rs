@@ -7,6 +7,11 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// The same for texts as if they were joined, which would copy them.
+pub fn sha256_hex_of_parts(parts: &[&str]) -> String {
+    hex::encode(parts.iter().fold(Sha256::new(), Digest::chain_update).finalize())
+}
+
 /// The SHA-256 of a value's canonical JSON (RFC 8785), so that key order does not matter.
 pub fn canonical_digest(value: &impl Serialize) -> Result<String, serde_json::Error> {
     serde_json_canonicalizer::to_vec(value).map(|bytes| sha256_hex(&bytes))

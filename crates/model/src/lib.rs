@@ -32,7 +32,7 @@ pub use config::{
     Account, Action, App, Catalog, Config, Held, Link, Policy, Scope, SourceKind, Toolkit,
 };
 pub use definitions::{DEFINITION_PREFIX, Definitions};
-pub use digest::{canonical_digest, sha256_hex};
+pub use digest::{canonical_digest, sha256_hex, sha256_hex_of_parts};
 pub use ids::{
     AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, UserId, VersionId,
     WorkspaceId,

@@ -119,6 +119,13 @@ pub struct Approval {
     pub expires_at: Millis,
 }
 
+impl Approval {
+    /// Its bytes as JSON.
+    pub fn size(&self) -> usize {
+        serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
+}
+
 /// The answer to `execute` and `resume`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -130,6 +137,14 @@ pub struct RunState {
     /// The values passed to `emit`.
     pub emitted: Vec<Box<RawValue>>,
     pub writes: Vec<Receipt>,
+}
+
+impl RunState {
+    /// Whether the run is over and wrote nothing, so that repeating it is harmless.
+    pub fn left_no_mark(&self) -> bool {
+        self.writes.is_empty()
+            && matches!(self.progress, Progress::Completed(_) | Progress::Failed(_))
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -169,7 +169,7 @@ impl Provider {
         let mut request = HttpRequest::new(Method::POST, self.token_endpoint.clone());
         let kind = HeaderValue::from_static("application/x-www-form-urlencoded");
         request.headers.insert(CONTENT_TYPE, kind);
-        request.body = Some(form.finish().into_bytes());
+        request.body = Some(form.finish().into());
         (request, credential)
     }
 }

@@ -28,7 +28,8 @@ pub async fn ask<T: DeserializeOwned>(
     message: &impl Serialize,
     hear: Hear<'_>,
 ) -> Result<T, Fault> {
-    let response = object::post(namespace, name, path, &serde_json::to_vec(message)?).await?;
+    let body = serde_json::to_vec(message)?.as_slice().into();
+    let response = object::post(namespace, name, path, body).await?;
     let Some(body) = response.body().filter(|_| response.status() == TALKING) else {
         return serde_json::from_slice(&object::read(response).await?)?;
     };

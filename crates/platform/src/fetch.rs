@@ -64,7 +64,7 @@ fn to_js(request: HttpRequest, controller: &AbortController) -> Result<Request, 
         )
     };
     let headers: Array = request.headers.iter().map(pair).collect();
-    let body = request.body.map_or(JsValue::NULL, |body| Uint8Array::from(body.as_slice()).into());
+    let body = request.body.map_or(JsValue::NULL, |body| Uint8Array::from(&*body).into());
     let init = js::object(&[
         ("method", &request.method.as_str().into()),
         ("headers", &headers),

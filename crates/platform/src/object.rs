@@ -20,17 +20,17 @@ extern "C" {
 }
 
 pub async fn call(namespace: &ObjectNamespace, name: &str, body: &[u8]) -> Result<Vec<u8>, Fault> {
-    read(post(namespace, name, "/", body).await?).await
+    read(post(namespace, name, "/", body.into()).await?).await
 }
 
 pub(crate) async fn post(
     namespace: &ObjectNamespace,
     name: &str,
     path: &str,
-    body: &[u8],
+    body: Uint8Array,
 ) -> Result<web_sys::Response, Fault> {
     let stub = namespace.unchecked_ref::<Namespace>().get_by_name(name).map_err(fault)?;
-    let init = js::object(&[("method", &"POST".into()), ("body", &Uint8Array::from(body))]);
+    let init = js::object(&[("method", &"POST".into()), ("body", &body)]);
     let response = stub.fetch(&format!("https://object{path}"), &init.map_err(fault)?.into()).await;
     Ok(response.map_err(fault)?.unchecked_into())
 }

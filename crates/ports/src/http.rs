@@ -1,6 +1,7 @@
 //! Outbound HTTP.
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use edge_model::{ToolError, ToolErrorCode};
 use futures::stream::{self, LocalBoxStream, StreamExt};
 use http::{HeaderMap, Method};
@@ -11,7 +12,8 @@ pub struct HttpRequest {
     pub method: Method,
     pub url: Url,
     pub headers: HeaderMap,
-    pub body: Option<Vec<u8>>,
+    /// Shared, since a request is kept for its retries and redirects.
+    pub body: Option<Bytes>,
 }
 
 impl HttpRequest {

@@ -3,10 +3,10 @@
 use async_trait::async_trait;
 use edge_model::Caller;
 use edge_model::payloads::{CallPayloads, RunPayloads};
-use edge_model::run::{Decision, RunDetail};
+use edge_model::run::{Approval, Decision, RunDetail};
 use serde_json::value::RawValue;
 
-use crate::SessionError;
+use crate::{Fault, SessionError};
 
 /// Each method checks that the run is open to the caller. `run` is any of its handles.
 #[async_trait(?Send)]
@@ -27,6 +27,14 @@ pub trait Oversight {
         run: &str,
         calls: &[u32],
     ) -> Result<Vec<(u32, Box<RawValue>)>, SessionError>;
+
+    /// The first of these approvals: one at least, and as many as fit in a few megabytes. One that
+    /// is no longer pending is `None`.
+    async fn approvals(
+        &self,
+        caller: &Caller,
+        ids: &[String],
+    ) -> Result<Vec<Option<Approval>>, Fault>;
 
     /// One decision on those of the run's `approvals` that are still pending.
     async fn decide_many(

@@ -1,5 +1,7 @@
 //! Runs, which Session objects keep.
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
 use edge_model::run::{Approval, Decision, Progress, RunDetail, RunError, RunState};
 use edge_model::{Caller, RunId};
@@ -16,7 +18,7 @@ pub enum Program {
     /// One call, with no sandbox. The run's result is the call's `Reply`.
     Call {
         address: String,
-        args: Box<RawValue>,
+        args: Rc<RawValue>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         relay: Option<Relay>,
     },
@@ -32,11 +34,16 @@ pub struct Execute {
     /// Answers as soon as the run is durable.
     #[serde(default)]
     pub detached: bool,
+    /// [`Sessions::delivered`] or [`Sessions::disconnected`] follows, unless the answer is that of
+    /// a run which left no mark.
+    #[serde(default)]
+    pub watched: bool,
 }
 
 impl Execute {
     pub fn of(program: Program, random: &dyn Random) -> Self {
-        Self { program, key: None, read_only: false, request: random.id("req"), detached: false }
+        let request = random.id("req");
+        Self { program, key: None, read_only: false, request, detached: false, watched: false }
     }
 }
 
@@ -93,6 +100,9 @@ pub trait Sessions {
         hear: Hear<'_>,
     ) -> Result<Answer, Fault>;
 
+    /// Says that the client of `execute` has its answer, so that the same request starts a new run.
+    async fn delivered(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault>;
+
     /// Says that the client of `execute` went away, so that its retry joins the same run.
     async fn disconnected(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault>;
 
@@ -110,8 +120,8 @@ pub trait Sessions {
 
     async fn cancel(&self, caller: &Caller, execution_id: &str) -> Result<RunDetail, SessionError>;
 
-    /// The pending approvals of these runs, with their arguments.
-    async fn approvals(&self, caller: &Caller, runs: &[RunId]) -> Result<Vec<Approval>, Fault>;
+    /// The pending approvals of a run, with their arguments.
+    async fn approvals(&self, caller: &Caller, run: &RunId) -> Result<Vec<Approval>, Fault>;
 
     /// A person's decision. The run goes on by itself.
     async fn decide(

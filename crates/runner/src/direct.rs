@@ -1,22 +1,24 @@
 //! The engine of a run that is one call.
 
+use std::rc::Rc;
+
 use edge_journal::{Engine, Halt};
 use edge_sandbox::{End, Event, Request, Settlement, Step};
 use serde_json::value::RawValue;
 
-pub(crate) struct Direct(Request);
-
-impl Direct {
-    pub fn new(address: &str, args: &RawValue) -> Self {
-        Self(Request::Call { id: 0, path: address.to_owned(), args: args.to_owned() })
-    }
+pub(crate) struct Direct {
+    pub address: String,
+    pub args: Rc<RawValue>,
 }
 
 impl Engine for Direct {
     fn step(&mut self, event: Event<'_>) -> Result<Step, Halt> {
         let mut step = Step::default();
         match event {
-            Event::Start { .. } => step.requests.push(self.0.clone()),
+            Event::Start { .. } => {
+                let (path, args) = (self.address.clone(), (*self.args).to_owned());
+                step.requests.push(Request::Call { id: 0, path, args });
+            }
             Event::Settle { settlement: Settlement::Resolve(reply), .. } => {
                 step.end =
                     Some(End::Returned(RawValue::from_string(reply.into()).unwrap_or_default()));

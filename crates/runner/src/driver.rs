@@ -128,7 +128,9 @@ impl Driver {
     /// Brings the program up to date with the journal, or fails the run.
     async fn play(&mut self) -> Result<(), Fault> {
         let direct = match &self.live.run.borrow().began().program {
-            Program::Call { address, args, .. } => Some(Direct::new(address, args)),
+            Program::Call { address, args, .. } => {
+                Some(Direct { address: address.clone(), args: args.clone() })
+            }
             Program::Code(_) => None,
         };
         let played = match direct {

@@ -15,6 +15,7 @@ mod segment;
 mod session;
 mod storage;
 mod upkeep;
+mod watched;
 
 pub use host::{Finished, Gate, History, Host, Line, Outbound, Sent, Timing, Verdict};
 pub use live::Listener;

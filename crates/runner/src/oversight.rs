@@ -6,7 +6,7 @@ use edge_journal::{Delivery, Entry, Handle};
 use edge_model::Caller;
 use edge_model::limits::MIB;
 use edge_model::payloads::{CallPayloads, DirectCall, RunPayloads};
-use edge_model::run::{Decision, Progress, RunDetail};
+use edge_model::run::{Approval, Decision, Progress, RunDetail};
 use edge_ports::{Fault, Program, SessionError};
 use edge_sandbox::Request;
 use serde_json::value::RawValue;
@@ -26,7 +26,9 @@ impl Session {
         let run = live.run.borrow();
         let (code, call) = match run.began().program.clone() {
             Program::Code(code) => (Some(code), None),
-            Program::Call { address, args, .. } => (None, Some(DirectCall { address, args })),
+            Program::Call { address, args, .. } => {
+                (None, Some(DirectCall { address, args: (*args).to_owned() }))
+            }
         };
         let state = run.state();
         let (result, error) = match state.progress {
@@ -72,6 +74,34 @@ impl Session {
                 }
             }
         })?;
+        Ok(found)
+    }
+
+    /// Those of the approvals that are pending, in their order. It stops once it has passed `room`.
+    pub async fn approvals_within(
+        self: &Rc<Self>,
+        caller: &Caller,
+        ids: &[String],
+        room: usize,
+    ) -> Result<Vec<Approval>, Fault> {
+        let named: Vec<_> = ids.iter().filter_map(|id| Handle::parse_approval(id)).collect();
+        let (mut found, mut bytes) = (Vec::new(), 0);
+        for of_run in named.chunk_by(|(a, _), (b, _)| a == b) {
+            let Some((run, _)) = of_run.first() else { continue };
+            let live = match self.visible(caller, run).await {
+                Ok(live) => live,
+                Err(SessionError::Fault(fault)) => return Err(fault),
+                Err(_) => continue,
+            };
+            let run = live.run.borrow();
+            for approval in of_run.iter().filter_map(|(_, number)| run.approval(*number)) {
+                bytes += approval.size();
+                found.push(approval);
+                if bytes > room {
+                    return Ok(found);
+                }
+            }
+        }
         Ok(found)
     }
 

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use edge_journal::{Handle, Phase};
+use edge_journal::{Began, Handle, Phase};
 use edge_model::run::{RunError, RunErrorCode};
-use edge_model::{Caller, Millis, limits, sha256_hex};
+use edge_model::{Caller, Millis, limits, sha256_hex, sha256_hex_of_parts};
 use edge_ports::{Execute, Fault, Program, within};
 
 use crate::Session;
@@ -21,11 +21,11 @@ const GONE_KEPT: usize = 64;
 
 fn program_hash(execute: &Execute) -> String {
     let mode = if execute.read_only { "read" } else { "any" };
-    let text = match &execute.program {
-        Program::Code(code) => format!("{mode}\ncode\n{code}"),
-        Program::Call { address, args, .. } => format!("{mode}\ncall\n{address}\n{args}"),
+    let parts: &[&str] = match &execute.program {
+        Program::Code(code) => &[mode, "\ncode\n", code],
+        Program::Call { address, args, .. } => &[mode, "\ncall\n", address, "\n", args.get()],
     };
-    sha256_hex(text.as_bytes())
+    sha256_hex_of_parts(parts)
 }
 
 fn key_hash(execute: &Execute) -> Option<String> {
@@ -90,21 +90,20 @@ impl Session {
         origin: &Origin,
     ) -> Result<Option<Rc<Live>>, Fault> {
         let mut twins = self.unanswered(caller, origin)?;
-        let is_abandoned = |live: &Rc<Live>| live.clients.borrow().is_empty();
-        // A closed connection shows only at the next heartbeat, which a retry can overtake.
-        let may_write_twice = |live: &&Rc<Live>| {
-            let run = live.run.borrow();
-            !run.began().read_only && (run.has_writes() || self.now() - run.began().at > HEARTBEAT)
+        let is_watched = |live: &Rc<Live>| self.watched.has(&live.id);
+        let is_abandoned = |live: &Rc<Live>| {
+            live.clients.borrow().is_empty() && !live.answered.get() && !is_watched(live)
         };
-        if !twins.iter().any(is_abandoned)
-            && let Some(twin) = twins.iter().find(may_write_twice)
-        {
-            let proves_harmless = async {
-                while !twin.is_at_rest() || twin.run.borrow().has_writes() {
-                    twin.phase_changed.listen().await;
+        // A closed connection shows only at the next heartbeat, which a retry can overtake.
+        let may_write = |live: &Rc<Live>| is_watched(live) && !live.run.borrow().began().read_only;
+        let is_in_doubt = || !twins.iter().any(is_abandoned) && twins.iter().any(may_write);
+        if is_in_doubt() {
+            let becomes_clear = async {
+                while is_in_doubt() {
+                    self.watched.ended.listen().await;
                 }
             };
-            within(&*self.host.clock, 4 * HEARTBEAT, proves_harmless).await;
+            within(&*self.host.clock, 4 * HEARTBEAT, becomes_clear).await;
             twins = self.unanswered(caller, origin)?;
         }
         let found = twins.into_iter().find(is_abandoned);
@@ -141,8 +140,18 @@ impl Session {
         Ok(twins)
     }
 
+    /// The client of this `execute` request has been handed its answer.
+    pub fn delivered(&self, request: &str) -> Result<(), Fault> {
+        let Some(id) = self.watched.end(request) else { return Ok(()) };
+        if let Some(live) = self.in_memory(&id) {
+            live.answered.set(true);
+        }
+        self.storage.set_answered(&id)
+    }
+
     /// The client of this `execute` request went away.
     pub fn disconnected(self: &Rc<Self>, request: &str) -> Result<(), Fault> {
+        self.watched.end(request);
         self.save_new(|origin| origin.request == request)?;
         let Some(id) = self.storage.set_unanswered(request)? else {
             let mut gone = self.gone.borrow_mut();
@@ -154,8 +163,10 @@ impl Session {
             live.clients.borrow_mut().remove(request);
             live.answered.set(false);
             // Nothing is lost by giving up a single read, and its upstream can stop working.
-            let began = live.run.borrow().began().clone();
-            let is_one_read = began.read_only && matches!(began.program, Program::Call { .. });
+            let is_one_read = matches!(
+                live.run.borrow().began(),
+                Began { read_only: true, program: Program::Call { .. }, .. }
+            );
             if is_one_read && live.phase() == Phase::Running && live.clients.borrow().is_empty() {
                 self.change(&live, |run| run.cancel(self.now()))?;
             }
@@ -169,7 +180,9 @@ impl Session {
         for id in self.storage.by_request(&caller.credential, request)? {
             if let Some(live) = self.find(&id)? {
                 // A cancelled request's answer is ignored, so a retry has to find the receipts.
-                live.clients.borrow_mut().clear();
+                for client in live.clients.take() {
+                    self.watched.end(&client);
+                }
                 self.change(&live, |run| run.cancel(self.now()))?;
             }
         }

@@ -14,6 +14,7 @@ use crate::repeats::home_for;
 use crate::storage::Origin;
 
 const RETRY_DELAY: Millis = 500;
+const LARGE_CALL: usize = 64 * 1024;
 
 fn check_size(execute: &Execute) -> Result<(), RunError> {
     match &execute.program {
@@ -77,7 +78,7 @@ impl Session {
 
     /// The run, if it is open to the caller. Other members' runs are open to admins in person,
     /// unless a toolkit narrows them.
-    async fn visible(
+    pub(crate) async fn visible(
         self: &Rc<Self>,
         caller: &Caller,
         id: &RunId,
@@ -154,6 +155,13 @@ impl Session {
         };
         if !self.gone.borrow().contains(request) {
             live.clients.borrow_mut().insert(request.clone());
+            if execute.watched {
+                self.watched.begin(request, &live.id, self.now());
+            }
+        }
+        // Its first step holds the arguments again, and the two are not to be encoded together.
+        if matches!(&execute.program, Program::Call { args, .. } if args.get().len() > LARGE_CALL) {
+            self.tolerate(self.save(&live));
         }
         live.listen(&listener);
         self.drive(&live);
@@ -163,7 +171,13 @@ impl Session {
             self.wait(&live, None).await
         };
         let is_connected = live.clients.borrow_mut().remove(request);
-        let state = state?;
+        let state = match state {
+            Ok(state) if execute.watched && !state.left_no_mark() => return Ok(Ok(state)),
+            state => {
+                self.watched.end(request);
+                state?
+            }
+        };
         if is_connected && !live.answered.replace(true) {
             self.storage.set_answered(&live.id)?;
         }
@@ -191,7 +205,8 @@ impl Session {
         let seen = resume.action.is_none().then_some(handle.epoch);
         let state = self.wait(&live, seen).await?;
         // Whoever has learned the end of a run does not come back for it.
-        if matches!(live.phase(), Phase::Ended { .. }) && !live.answered.replace(true) {
+        let has_ended = matches!(live.phase(), Phase::Ended { .. });
+        if has_ended && !self.watched.has(&live.id) && !live.answered.replace(true) {
             self.storage.set_answered(&live.id)?;
         }
         Ok(Ok(state))

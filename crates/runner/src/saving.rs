@@ -54,7 +54,10 @@ impl Session {
         let row = is_news.then(|| self.outbox_row(live, &run)).transpose();
         let mark = row.inspect_err(|fault| live.break_with(fault.clone()))?.map(|row| {
             let due_at = self.due_at(&run);
-            let answered = at_rest && !live.clients.borrow().is_empty();
+            let is_harmless = matches!(run.phase(), Phase::Ended { .. }) && !run.has_sent_writes();
+            let answered = at_rest
+                && !live.clients.borrow().is_empty()
+                && (is_harmless || !self.watched.has(&live.id));
             live.answered.set(live.answered.get() || answered);
             self.arm(due_at);
             self.publish_soon();

@@ -14,6 +14,7 @@ use futures::future::{LocalBoxFuture, Shared};
 use crate::Host;
 use crate::live::Live;
 use crate::storage::{Origin, Storage};
+use crate::watched::Watched;
 
 /// A run that is going on is looked at this often, so that it goes on after a crash.
 pub(crate) const WATCH: Millis = 5_000;
@@ -36,6 +37,7 @@ pub struct Session {
     pub(crate) memory_line: async_lock::Mutex<()>,
     /// Requests whose clients were reported gone before the requests themselves arrived.
     pub(crate) gone: RefCell<Vec<String>>,
+    pub(crate) watched: Watched,
 }
 
 impl Session {
@@ -54,6 +56,7 @@ impl Session {
             rests_until: Cell::new(0),
             memory_line: async_lock::Mutex::new(()),
             gone: RefCell::default(),
+            watched: Watched::default(),
         });
         session.rearm()?;
         for id in session.storage.running(session.now() + WATCH)? {

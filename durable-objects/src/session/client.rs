@@ -1,7 +1,5 @@
 //! Reaches the Session object that a request or a run's id names.
 
-use std::collections::BTreeMap;
-
 use edge_journal::home_of;
 use edge_model::run::{Approval, Decision, RunDetail};
 use edge_model::{Caller, RunId};
@@ -90,6 +88,11 @@ impl Sessions for SessionObjects {
         }
     }
 
+    async fn delivered(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault> {
+        let message = Message::Delivered { request: execute.request.clone() };
+        self.send(caller, Some(&home_for(caller, execute)), message).await.map_err(Fault::new)
+    }
+
     async fn disconnected(&self, caller: &Caller, execute: &Execute) -> Result<(), Fault> {
         let message = Message::Disconnected { request: execute.request.clone() };
         self.send(caller, Some(&home_for(caller, execute)), message).await.map_err(Fault::new)
@@ -115,14 +118,9 @@ impl Sessions for SessionObjects {
         self.send(caller, home_of(id), Message::Cancel { execution_id: id.into() }).await
     }
 
-    async fn approvals(&self, caller: &Caller, runs: &[RunId]) -> Result<Vec<Approval>, Fault> {
-        let mut by_home = BTreeMap::<_, Vec<_>>::new();
-        for run in runs {
-            by_home.entry(home_of(run.as_str())).or_default().push(run.clone());
-        }
-        let ask =
-            |(home, runs)| self.send::<Vec<Approval>>(caller, home, Message::Approvals { runs });
-        Ok(try_join_all(by_home.into_iter().map(ask)).await.map_err(Fault::new)?.concat())
+    async fn approvals(&self, caller: &Caller, run: &RunId) -> Result<Vec<Approval>, Fault> {
+        let message = Message::Approvals { runs: vec![run.clone()], only: None };
+        self.send(caller, home_of(run.as_str()), message).await.map_err(Fault::new)
     }
 
     async fn decide(

@@ -15,15 +15,23 @@ pub(super) enum Envelope {
 pub(super) enum Message {
     Execute(Execute),
     Resume(Resume),
+    Delivered { request: String },
     Disconnected { request: String },
     Withdraw { request: String },
     Detail { execution_id: String },
     Result { execution_id: String },
     Cancel { execution_id: String },
-    Approvals { runs: Vec<RunId> },
+    Approvals { runs: Vec<RunId>, only: Option<Selection> },
     Decide { approval: String, decision: Decision },
     DecideMany { run: String, approvals: Vec<String>, decision: Decision },
     Reveal { run: String },
     RevealCall { run: String, call: u32 },
     Arguments { run: String, calls: Vec<u32> },
+}
+
+/// Some approvals of the runs, and the bytes that there is room for. An older object ignores it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Selection {
+    pub ids: Vec<String>,
+    pub room: usize,
 }

@@ -65,18 +65,25 @@ export class Stage {
   }
 
   /**
+   * @param {string} url
+   * @param {string} [token]
+   */
+  async client(url, token) {
+    const client = new Client({ name: "bench", version: "1" });
+    this.atEnd(() => client.close());
+    const requestInit = token ? { headers: { authorization: `Bearer ${token}` } } : {};
+    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+    return client;
+  }
+
+  /**
    * A new agent, which accepts whatever it is asked.
    * @param {string} origin
    * @param {string} [token]
    * @returns {Promise<Run>}
    */
   async agent(origin, token) {
-    const client = new Client({ name: "bench", version: "1" });
-    this.atEnd(() => client.close());
-    const requestInit = token ? { headers: { authorization: `Bearer ${token}` } } : {};
-    await client.connect(
-      new StreamableHTTPClientTransport(new URL("/mcp", origin), { requestInit }),
-    );
+    const client = await this.client(`${origin}/mcp`, token);
     /** @type {(name: string, args: Record<string, unknown>) => Promise<any>} */
     const call = async (name, args) =>
       (await client.callTool({ name, arguments: args }, undefined, { timeout: 300_000 }))

@@ -97,7 +97,11 @@ pub fn program(call: &Call, mode: Mode, conversation: &str) -> Result<(Program, 
             args.insert("destination".into(), json!({"type": "conversation", "id": conversation}));
             let args = to_raw_value(&args).map_err(|error| error.to_string())?;
             Ok((
-                Program::Call { address: "executor.automations.create".into(), args, relay: None },
+                Program::Call {
+                    address: "executor.automations.create".into(),
+                    args: args.into(),
+                    relay: None,
+                },
                 false,
             ))
         }

@@ -161,10 +161,11 @@ impl<'a> Authority<'a> {
                 (HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?);
             request.headers.try_append(name, value).ok()?;
         }
-        request.body = fetch.body.map(|body| STANDARD.decode(body)).transpose().ok()?;
+        let mut body = fetch.body.map(|body| STANDARD.decode(body)).transpose().ok()?;
         if let Some((stand_in, secret)) = &self.secret {
-            request.body = request.body.map(|body| replace(body, stand_in, secret));
+            body = body.map(|body| replace(body, stand_in, secret));
         }
+        request.body = body.map(Into::into);
         Some(request)
     }
 
@@ -192,7 +193,10 @@ impl<'a> Authority<'a> {
         let around = &self.host.around;
         let execute = Execute {
             read_only: self.effect == Effect::Read,
-            ..Execute::of(Program::Call { address, args, relay: None }, &*around.random)
+            ..Execute::of(
+                Program::Call { address, args: args.into(), relay: None },
+                &*around.random,
+            )
         };
         let work = around.outside.sessions().finish(&caller, &execute);
         let wrote = |state: &Result<edge_model::run::RunState, Fault>| {

@@ -68,7 +68,7 @@ impl<'a> Agent<'a> {
         let pin = errand.pin.map(|it| format!("@{it}")).unwrap_or_default();
         let program = Program::Call {
             address: format!("{slug}{pin}.{tool}"),
-            args: to_raw_value(&errand.input)?,
+            args: to_raw_value(&errand.input)?.into(),
             relay: None,
         };
         let key = Some(format!("\0{}/{}", self.caller.credential, errand.key));

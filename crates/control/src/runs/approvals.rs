@@ -1,7 +1,5 @@
 //! Pending approvals, and people's decisions on them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use edge_model::limits::PROGRAM_CALLS;
 use edge_model::run::{Approval, Decision};
 use edge_model::{Millis, Page};
@@ -54,24 +52,21 @@ pub async fn list(request: &Request<'_>, input: ListApprovals) -> Result<Page<Pe
     let run = input.execution_id.as_deref().map(run_of).transpose()?;
     let filter = RunFilter { run: run.as_ref(), ..request.runs(input.offset.0, input.limit.0) };
     let listed = control.store.approvals(filter, control.clock.now()).await?;
-    let runs: BTreeSet<_> = listed.items.iter().map(|item| item.run.clone()).collect();
-    let pending = control.sessions.approvals(caller, &Vec::from_iter(runs)).await?;
-    let mut pending: BTreeMap<_, _> = pending.into_iter().map(|it| (it.id.clone(), it)).collect();
-    let ids = listed.items.iter().flat_map(|it| [it.member.as_str(), it.credential.as_str()]);
+    let ids: Vec<_> = listed.items.iter().map(|item| item.id.clone()).collect();
+    let pending = control.oversight.approvals(caller, &ids).await?;
+    let listed =
+        Page::new(listed.items.into_iter().zip(pending).collect(), input.offset.0, listed.total);
+    let ids = listed.items.iter().flat_map(|(it, _)| [it.member.as_str(), it.credential.as_str()]);
     let names = Names::of(control, &caller.workspace, ids).await?;
 
     // The index may still list an approval that has just been decided.
-    let items = listed.items.iter().filter_map(|item| {
+    let Page { items, total, has_more, next_offset } = listed;
+    let decided = items.iter().filter(|(_, approval)| approval.is_none()).count();
+    let items = items.into_iter().filter_map(|(item, approval)| {
         let who = names.who(&item.member, &item.credential);
-        Some(PendingApproval {
-            approval: pending.remove(&item.id)?,
-            who,
-            created_at: item.created_at,
-        })
+        Some(PendingApproval { approval: approval?, who, created_at: item.created_at })
     });
-    let items: Vec<_> = items.collect();
-    let total = listed.total.saturating_sub(listed.items.len() - items.len());
-    Ok(Page { items, total, has_more: listed.has_more, next_offset: listed.next_offset })
+    Ok(Page { items: items.collect(), total: total.saturating_sub(decided), has_more, next_offset })
 }
 
 pub async fn decide(request: &Request<'_>, Decide { id, decision }: Decide) -> Result<DetailView> {

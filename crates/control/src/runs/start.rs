@@ -85,7 +85,7 @@ pub async fn call(request: &Request<'_>, input: RunCall) -> Result<RunAnswer> {
 
 /// `caller` is the request's own, or a narrower one.
 pub async fn call_as(request: &Request<'_>, caller: &Caller, input: RunCall) -> Result<RunAnswer> {
-    let args = to_raw_value(&input.args.unwrap_or_default())?;
+    let args = to_raw_value(&input.args.unwrap_or_default())?.into();
     let program = Program::Call { address: input.address, args, relay: None };
     execute(request, caller, program, input.key, false).await
 }

@@ -67,7 +67,7 @@ impl App {
 
     pub fn body(&self, path: &str, args: &Value) -> Result<String, ToolError> {
         let request = request(&self.tools[path], args, Some(ENDPOINT), &self.loaded)?;
-        Ok(String::from_utf8(request.body.unwrap()).unwrap())
+        Ok(String::from_utf8(request.body.unwrap().into()).unwrap())
     }
 
     pub fn query(&self, path: &str, args: &Value) -> Result<String, ToolError> {

@@ -24,7 +24,7 @@ fn refusal(status: u16, message: &str) -> Answer {
 }
 
 fn body(request: &HttpRequest) -> String {
-    String::from_utf8(request.body.clone().unwrap_or_default()).unwrap()
+    String::from_utf8(request.body.clone().unwrap_or_default().into()).unwrap()
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub async fn render(exchange: &Exchange<'_>, arguments: &Arguments) -> Attempt {
     let verb = if args.contains_key("id") { "update" } else { "create" };
     let program = Program::Call {
         address: format!("executor.artifacts.{verb}"),
-        args: raw(&args),
+        args: raw(&args).into(),
         relay: None,
     };
     let stop = exchange.start(program, None, false).await;

@@ -54,14 +54,14 @@ pub async fn serve(exchange: &Exchange<'_>) -> Result<Object, Failure> {
 
 async fn call(exchange: &Exchange<'_>) -> Result<Object, Failure> {
     let name = code::tool_name(exchange)?;
-    let arguments = Arguments::of(exchange)?;
+    Arguments::of(exchange)?;
     let stop = match find(exchange, &name).await? {
         Some((slug, tool)) => {
             let args = exchange.params.raw("arguments").map(RawValue::to_owned).unwrap_or_default();
             check_headers(exchange, &slug, &tool, &args).await?;
             start(exchange, format!("{slug}.{}", tool.path), args, tool.effect).await?
         }
-        None if name == "resume" => match arguments.resume() {
+        None if name == "resume" => match Arguments::of(exchange)?.resume() {
             Ok(resume) => exchange.resume(resume).await?,
             Err(invalid) => return Ok(invalid.into_result()),
         },
@@ -121,5 +121,6 @@ async fn start(
             .get("inputResponses")
             .filter(|it: &Value| is_modern && it.is_object()),
     });
-    exchange.start(Program::Call { address, args, relay }, None, effect == Effect::Read).await
+    let program = Program::Call { address, args: args.into(), relay };
+    exchange.start(program, None, effect == Effect::Read).await
 }

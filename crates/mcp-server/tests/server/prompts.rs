@@ -1,7 +1,7 @@
 use edge_model::run::{Approval, Question};
 use serde_json::{Value, json};
 
-use crate::support::{World, approval, completed, paused, text};
+use crate::support::{Asked, World, approval, completed, paused, text};
 
 fn native() -> World {
     let mut world = World::at("/mcp?elicitation_mode=native");
@@ -35,7 +35,10 @@ fn a_modern_retry_resumes_the_run_and_starts_no_other() {
     world.reach(completed(json!(5)));
     assert_eq!(world.modern("tools/call", again).result()["structuredContent"]["result"], 5);
     assert_eq!(world.resumes(), [json!(["run_1.0", "accept", null])]);
-    assert_eq!(world.asked().len(), 2);
+    assert!(matches!(
+        world.asked()[..],
+        [Asked::Execute(..), Asked::Delivered(_), Asked::Resume(_)]
+    ));
 }
 
 #[test]
@@ -63,7 +66,7 @@ fn a_state_serves_only_its_own_request_and_caller_until_it_expires() {
         let mut again = retry(&mut world, json!({"approval": {"action": "accept"}}));
         change(&mut world, &mut again);
         assert_eq!(world.modern("tools/call", again).json()["error"]["code"], -32602);
-        assert_eq!(world.asked().len(), 1);
+        assert!(matches!(world.asked()[..], [Asked::Execute(..), Asked::Delivered(_)]));
     }
 }
 

@@ -27,6 +27,7 @@ pub const ORIGIN: &str = "https://edge.test";
 pub enum Asked {
     Execute(Caller, Execute),
     Resume(Resume),
+    Delivered(Execute),
     Disconnected(Execute),
 }
 
@@ -78,6 +79,11 @@ impl Sessions for Installation {
         Ok(())
     }
 
+    async fn delivered(&self, _: &Caller, execute: &Execute) -> Result<(), Fault> {
+        self.asked.borrow_mut().push(Asked::Delivered(execute.clone()));
+        Ok(())
+    }
+
     async fn disconnected(&self, _: &Caller, execute: &Execute) -> Result<(), Fault> {
         self.asked.borrow_mut().push(Asked::Disconnected(execute.clone()));
         Ok(())
@@ -112,7 +118,7 @@ impl Sessions for Installation {
         Err(SessionError::NotFound)
     }
 
-    async fn approvals(&self, _: &Caller, _: &[RunId]) -> Result<Vec<Approval>, Fault> {
+    async fn approvals(&self, _: &Caller, _: &RunId) -> Result<Vec<Approval>, Fault> {
         Ok(self.pending.borrow().clone())
     }
 
@@ -127,7 +133,7 @@ impl Clock for Installation {
     }
 
     fn sleep(&self, duration: Millis) -> LocalBoxFuture<'static, ()> {
-        // The wait for a probe's echo.
+        // The waits for a probe's echo, and for an answer to leave.
         if duration < 10 {
             return async {}.boxed_local();
         }

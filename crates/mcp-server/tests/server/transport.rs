@@ -176,7 +176,19 @@ fn a_slow_run_that_may_write_is_probed_with_spaces_until_just_before_its_answer(
     assert!(flight.received.borrow().body.starts_with("  {"));
     assert_eq!(flight.result()["structuredContent"]["status"], "running");
     world.hang_up(flight);
-    assert_eq!(world.asked().len(), 1, "a client that has its answer did not disconnect");
+    let [Asked::Execute(_, started), Asked::Delivered(named)] = &world.asked()[..] else {
+        panic!("a client that has its answer did not disconnect: {:?}", world.asked())
+    };
+    assert_eq!((started.watched, &started.request), (true, &named.request));
+}
+
+#[test]
+fn the_answer_of_a_run_with_a_key_is_not_confirmed() {
+    let mut world = World::at("/mcp");
+    let flight = world.call("execute", json!({"code": "1", "key": "k"}));
+    world.reach(state(Progress::Running));
+    assert_eq!(flight.result()["structuredContent"]["status"], "running");
+    assert!(matches!(&world.asked()[..], [Asked::Execute(_, started)] if !started.watched));
 }
 
 #[test]

@@ -68,7 +68,7 @@ pub fn request(
     let body = match payload {
         Some(Payload::Bytes { content_type, bytes }) => {
             pieces.set_header("content-type", &content_type, "contentType")?;
-            Some(bytes)
+            Some(bytes.into_boxed_slice().into())
         }
         Some(Payload::Query(pairs)) => {
             pieces.add_query(pairs, "body")?;

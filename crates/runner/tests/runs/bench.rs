@@ -122,7 +122,13 @@ impl Bench {
     pub fn request(&self, code: &str, key: Option<&str>) -> Execute {
         let number = self.outside.requests.replace(self.outside.requests.get() + 1);
         let (program, key) = (Program::Code(code.into()), key.map(Into::into));
-        Execute { program, key, read_only: false, request: number.to_string(), detached: false }
+        let request = number.to_string();
+        Execute { program, key, read_only: false, request, detached: false, watched: false }
+    }
+
+    /// As the MCP endpoint sends a request with no key.
+    pub fn watched(&self, code: &str) -> Execute {
+        Execute { watched: true, ..self.request(code, None) }
     }
 
     pub fn ask<T: 'static>(&self, request: impl AsyncFnOnce(Rc<Session>) -> T + 'static) -> T {

@@ -28,7 +28,7 @@ fn the_same_code_runs_again_when_its_answer_arrived() {
 fn the_same_code_joins_a_run_whose_client_left_even_if_the_retry_comes_first() {
     for notice_after in [0, 200] {
         let bench = Bench::new();
-        let broken = bench.request("write.100", None);
+        let broken = bench.watched("write.100");
         bench.launch(broken.clone());
         bench.world.pass(10);
         let (session, delay) = (bench.session.clone(), bench.world.clock().sleep(notice_after));

@@ -7,4 +7,5 @@ mod crashes;
 mod crowds;
 mod engine;
 mod lifecycle;
+mod retries;
 mod stored;

@@ -22,18 +22,23 @@ export default function Inbox() {
       description="Calls that wait for a decision, oldest first. An approved call is sent at once."
     >
       <Loaded query={approvals}>
-        {({ items, total, hasMore }) => (
+        {({ items, total, nextOffset }) => (
           <>
             {[...Map.groupBy(items, ({ executionId }) => runIdOf(executionId))].map(
               ([run, ofRun], at) => (
                 <ApprovalCard key={run} approvals={ofRun} open={at < OPEN_AT_FIRST} />
               ),
             )}
-            {hasMore && limit < LARGEST_PAGE && (
-              <Button busy={approvals.isPlaceholderData} onClick={() => setLimit(limit + STEP)}>
-                Show more of the {number(total)}
-              </Button>
-            )}
+            {typeof nextOffset === "number" &&
+              (approvals.isPlaceholderData || (nextOffset === limit && limit < LARGEST_PAGE) ? (
+                <Button busy={approvals.isPlaceholderData} onClick={() => setLimit(limit + STEP)}>
+                  Show more of the {number(total)}
+                </Button>
+              ) : (
+                <p className="text-muted">
+                  The rest of the {number(total)} will appear as these are decided.
+                </p>
+              ))}
             {items.length === 0 && (
               <Empty
                 icon={InboxIcon}
