@@ -51,7 +51,7 @@ pub(crate) struct Isolate {
     owner_link: Option<String>,
     audit_retention: Option<Millis>,
     allow_private: bool,
-    connections: usize,
+    pub(crate) connections: usize,
     pub upstream_timeout: Millis,
     pub hubs: Rc<dyn edge_gate::Hubs>,
     pub timing: Timing,

@@ -92,6 +92,7 @@ impl Session {
             set_alarm: Rc::new(move |at| alarms.set_alarm(at).unwrap_or_else(|f| report(&f))),
             report: Rc::new(report),
             timing: isolate.timing,
+            connections: isolate.connections,
             gate: Rc::new(edge_gate::Gate { control, hubs: isolate.hubs.clone() }),
         })
     }

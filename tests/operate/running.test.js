@@ -110,6 +110,24 @@ test("calls that queue behind production's six connections do not run out of tim
   expect(await edge.run(code)).toBe(60);
 });
 
+test("a write that queues behind production's six connections obeys a rule made meanwhile", async () => {
+  const edge = await startEdge({ env: { UPSTREAM_CONNECTIONS: "6" } });
+  const { upstream, create, titles, rule } = await addNotes(edge);
+  const allowance = await rule("notes.create", "allow");
+  const answer = Promise.withResolvers();
+  upstream.on("POST /notes", () => answer.promise);
+  const running = edge.run(
+    `const replies = await Promise.all(Array.from({ length: 20 }, () => ${create("a")}));
+    return replies.map(({ error }) => error?.code ?? "sent")`,
+  );
+  await until(() => titles().length >= 6);
+  await edge.api.delete(`/policies/${allowance.id}`);
+  await rule("notes.create", "block");
+  answer.resolve(json({}, 201));
+  expect(await running).toEqual([...Array(6).fill("sent"), ...Array(14).fill("tool_blocked")]);
+  expect(titles()).toHaveLength(6);
+});
+
 test("no stored row passes production's 2 MB", async () => {
   const edge = await startEdge({ env: { POSTGRES_URL: "" } });
   await edge.addApp(githubDescription());

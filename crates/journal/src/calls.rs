@@ -45,7 +45,7 @@ impl Run {
     }
 
     /// Whether the run still wants to hear about this call.
-    fn awaits(&self, id: u32) -> bool {
+    pub fn awaits(&self, id: u32) -> bool {
         self.claimed.contains(&id)
     }
 

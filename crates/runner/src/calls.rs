@@ -29,13 +29,17 @@ impl Session {
         if batch.is_empty() {
             return;
         }
-        let confirmation = self.clone().confirm(live.clone()).boxed_local().shared();
+        let confirmation = self.confirmation(live);
         for work in batch {
             let (session, live, confirmation) = (self.clone(), live.clone(), confirmation.clone());
             self.spawn(async move {
                 session.tolerate(session.call(&live, &work, confirmation).await);
             });
         }
+    }
+
+    fn confirmation(self: &Rc<Self>, live: &Rc<Live>) -> Confirmation {
+        self.clone().confirm(live.clone()).boxed_local().shared()
     }
 
     async fn confirm(self: Rc<Self>, live: Rc<Live>) -> Result<Option<Caller>, Fault> {
@@ -52,26 +56,23 @@ impl Session {
         work: &Work,
         confirmation: Confirmation,
     ) -> Result<(), Fault> {
-        let mut verdict = self.judge(live, work, confirmation).await;
-        // A deploy resets objects for a moment, which must not use up someone's approval.
-        for delay in RECHECK_DELAYS {
-            if verdict.is_ok() || work.earlier.is_none() {
-                break;
+        let mut verdict = self.verdict(live, work, confirmation).await;
+        let lane = verdict.sends(Effect::Write).then(|| live.write_lanes.try_acquire());
+        let _lane = match lane {
+            Some(None) => {
+                drop(verdict);
+                let lane = live.write_lanes.acquire().await;
+                live.check()?;
+                if !live.run.borrow().awaits(work.id) {
+                    return Ok(());
+                }
+                // The credential or the rules may have changed while it waited.
+                let work = Work { is_counted: true, ..work.clone() };
+                verdict = self.verdict(live, &work, self.confirmation(live)).await;
+                Some(lane)
             }
-            self.host.clock.sleep(delay).await;
-            verdict = self
-                .judge(live, work, self.clone().confirm(live.clone()).boxed_local().shared())
-                .await;
-        }
-        let verdict = verdict.unwrap_or_else(|fault| {
-            (self.host.report)(&fault);
-            if let Some(target) = work.earlier.clone().filter(|_| work.approved != Approved::No) {
-                return Verdict::Hold { target, human: work.approved == Approved::ByPerson };
-            }
-            let message = "The call could not be checked, so it was not sent. Try again.";
-            let error = ToolError::new(ToolErrorCode::Internal, message).with_retryable(true);
-            Verdict::Refuse { target: None, error }
-        });
+            lane => lane.flatten(),
+        };
         let (id, lifetime) = (work.id, self.host.timing.approval_lifetime);
         match verdict {
             Verdict::Refuse { target, error } => {
@@ -103,6 +104,33 @@ impl Session {
                 None => Ok(()),
             },
         }
+    }
+
+    /// A call that cannot be checked is not sent.
+    async fn verdict(
+        self: &Rc<Self>,
+        live: &Rc<Live>,
+        work: &Work,
+        confirmation: Confirmation,
+    ) -> Verdict {
+        let mut verdict = self.judge(live, work, confirmation).await;
+        // A deploy resets objects for a moment, which must not use up someone's approval.
+        for delay in RECHECK_DELAYS {
+            if verdict.is_ok() || work.earlier.is_none() {
+                break;
+            }
+            self.host.clock.sleep(delay).await;
+            verdict = self.judge(live, work, self.confirmation(live)).await;
+        }
+        verdict.unwrap_or_else(|fault| {
+            (self.host.report)(&fault);
+            if let Some(target) = work.earlier.clone().filter(|_| work.approved != Approved::No) {
+                return Verdict::Hold { target, human: work.approved == Approved::ByPerson };
+            }
+            let message = "The call could not be checked, so it was not sent. Try again.";
+            let error = ToolError::new(ToolErrorCode::Internal, message).with_retryable(true);
+            Verdict::Refuse { target: None, error }
+        })
     }
 
     async fn judge(

@@ -28,6 +28,8 @@ pub struct Host {
     /// Tells the operator.
     pub report: Rc<dyn Fn(&Fault)>,
     pub timing: Timing,
+    /// How many requests the runtime sends at once. A run has no more writes under way.
+    pub connections: usize,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -92,9 +94,12 @@ impl Verdict {
         }
     }
 
+    pub(crate) fn sends(&self, effect: Effect) -> bool {
+        matches!(self, Self::Send { target, .. } if target.effect == effect)
+    }
+
     pub(crate) fn lets_a_read_through(&self) -> bool {
-        matches!(self, Self::Value { .. })
-            || matches!(self, Self::Send { target, .. } if target.effect == Effect::Read)
+        matches!(self, Self::Value { .. }) || self.sends(Effect::Read)
     }
 }
 

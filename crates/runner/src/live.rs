@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 
+use async_lock::Semaphore;
 use edge_journal::{Phase, Run};
 use edge_model::{Caller, Millis, RunId};
 use edge_ports::Fault;
@@ -45,6 +46,8 @@ pub(crate) struct Live {
     /// Set when storing failed. Memory is then ahead of the journal, so this copy does no more,
     /// and the next request recovers the run as after a crash.
     pub broken: RefCell<Option<Fault>>,
+    /// Writes queue here and not in the runtime, where they could no longer be held back.
+    pub write_lanes: Semaphore,
     listeners: RefCell<Vec<WeakListener>>,
     pub changed: Event,
     /// Rarer than `changed`: the run has paused, resumed, closed or ended.
@@ -53,7 +56,7 @@ pub(crate) struct Live {
 
 impl Live {
     /// `confirmed_at` is when the run's caller was last authenticated, if that is known.
-    pub fn new(run: Run, segments: u32, confirmed_at: Option<Millis>) -> Self {
+    pub fn new(run: Run, segments: u32, confirmed_at: Option<Millis>, lanes: usize) -> Self {
         let caller = Some(run.began().caller.clone());
         // A run stores its row as it comes to rest. Of any other, everything is sent again.
         let is_at_rest = matches!(run.phase(), Phase::Paused { .. } | Phase::Ended { .. });
@@ -71,6 +74,7 @@ impl Live {
             clients: RefCell::default(),
             answered: Cell::new(false),
             broken: RefCell::default(),
+            write_lanes: Semaphore::new(lanes.max(1)),
             listeners: RefCell::default(),
             changed: Event::new(),
             phase_changed: Event::new(),

@@ -97,7 +97,7 @@ impl Session {
     }
 
     pub(crate) fn create(&self, run: Run, origin: Origin) -> Rc<Live> {
-        let live = self.keep(Live::new(run, 0, Some(self.now())));
+        let live = self.keep(Live::new(run, 0, Some(self.now()), self.host.connections));
         self.unstored.borrow_mut().push((live.clone(), origin));
         live
     }
@@ -109,7 +109,7 @@ impl Session {
             Some(live) => live,
             None => {
                 let Some((run, segments)) = self.storage.load(id)? else { return Ok(None) };
-                let live = Live::new(run, segments, None);
+                let live = Live::new(run, segments, None, self.host.connections);
                 if !live.is_at_rest() {
                     self.recover(&live)?;
                 }

@@ -18,6 +18,9 @@ use serde_json::{Value, json};
 
 use crate::engine::Engines;
 
+/// As in production.
+pub const CONNECTIONS: usize = 6;
+
 /// What outlives a crash.
 pub struct Outside {
     pub database: Rc<Sqlite>,
@@ -107,6 +110,7 @@ impl Bench {
             set_alarm: Rc::new(move |at| alarms.alarm.set(Some(at))),
             report: Rc::new(|_| {}),
             timing: Timing::default(),
+            connections: CONNECTIONS,
         };
         Self { session: Session::open(host).unwrap(), outside, world, budget }
     }

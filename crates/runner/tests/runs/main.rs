@@ -7,5 +7,6 @@ mod crashes;
 mod crowds;
 mod engine;
 mod lifecycle;
+mod queued;
 mod retries;
 mod stored;
