@@ -12,6 +12,7 @@ await main(async () => {
       seconds: { type: "string", default: "600" },
       seed: { type: "string", default: "1" },
       calm: { type: "boolean" },
+      isolate: { type: "boolean" },
     },
     allowPositionals: true,
   });
@@ -19,12 +20,13 @@ await main(async () => {
   process.env.CARGO_INCREMENTAL = "0";
   if (!values["no-build"]) await build();
   // These need the npm packages, which the build installs.
-  const [{ Stage }, { speed }, costs, { growth }, { soak }] = await Promise.all([
+  const [{ Stage }, { speed }, costs, { growth }, { soak }, { Probed }] = await Promise.all([
     import("./stage.js"),
     import("./speed.js"),
     import("./costs.js"),
     import("./growth.js"),
     import("./soak.js"),
+    import("./probed.js"),
   ]);
   /** @type {Record<string, (stage: InstanceType<typeof Stage>) => Promise<void>>} */
   const suites = {
@@ -39,6 +41,7 @@ await main(async () => {
           clients: 50,
           faultEveryMs: 15_000,
           ...(values.calm && { calm: 1 }),
+          ...(values.isolate && { calm: 1, Edge: Probed }),
         }),
       ),
   };

@@ -58,6 +58,12 @@ export class Probed {
   #inspectorUrl = "";
   /** @type {Miniflare | undefined} */
   #miniflare;
+  #env;
+
+  /** @param {Record<string, string>} [env] */
+  constructor(env) {
+    this.#env = env;
+  }
 
   get api() {
     return apiClient(this.url, this.#adminKey);
@@ -69,6 +75,7 @@ export class Probed {
       ...newKeyrings(),
       EXECUTOR_ADMIN_KEY: this.#adminKey,
       ALLOW_PRIVATE_NETWORKS: "true",
+      ...this.#env,
     });
     const added = Object.entries({ "probe.js": PROBE, "watch.js": WATCH }).map(
       ([name, contents]) => ({

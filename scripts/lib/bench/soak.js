@@ -12,6 +12,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { Installation } from "../installation.js";
 import { seeded } from "../seeded.js";
 
+/** @import { Probed } from "./probed.js" */
 /** @typedef {{ name: string, steps: string[], state: any }} Job Each step is a tool that writes. */
 
 const KINDS = [[], ["first"], ["first", "second"], ["asks"], ["first", "asks", "second"]];
@@ -75,9 +76,17 @@ function residentMegabytes({ pid }) {
 }
 
 /**
+ * The megabytes of the Worker's wasm memory and of JavaScript's heap.
+ * @param {Probed} edge
+ */
+async function isolateMegabytes(edge) {
+  return Math.round(((await edge.figures()).worker + (await edge.heap())) / 1e5) / 10;
+}
+
+/**
  * One agent, which does as the skills say: it gives each program a key, and sends a request again
  * when no answer comes.
- * @param {Installation} edge
+ * @param {{ url: string }} edge
  * @param {string} token
  * @param {boolean} isModern
  */
@@ -148,11 +157,19 @@ function reconcile(jobs, ledger) {
 
 /**
  * The last `calm` share of the time has no kills or outages, so that one process's memory can be watched.
- * @param {{ seconds: number, clients: number, seed: number, faultEveryMs: number, calm?: number }} plan
+ * @param {{ seconds: number, clients: number, seed: number, faultEveryMs: number, calm?: number,
+ *   Edge?: typeof Installation | typeof Probed }} plan
  */
-export async function soak({ seconds, clients, seed, faultEveryMs, calm = 0.2 }) {
+export async function soak({
+  seconds,
+  clients,
+  seed,
+  faultEveryMs,
+  calm = 0.2,
+  Edge = Installation,
+}) {
   const [edge, service] = [
-    new Installation({ UPSTREAM_TIMEOUT_MS: "2000", RUN_WAIT_MS: "3000" }),
+    new Edge({ UPSTREAM_TIMEOUT_MS: "2000", RUN_WAIT_MS: "3000" }),
     await startLedger(seeded(seed)),
   ];
   try {
@@ -203,7 +220,7 @@ export async function soak({ seconds, clients, seed, faultEveryMs, calm = 0.2 })
     async function disturb() {
       for (
         const random = seeded(-seed);
-        Date.now() < end - seconds * calm * 1000;
+        edge instanceof Installation && Date.now() < end - seconds * calm * 1000;
         await sleep(faultEveryMs * (0.5 + random()))
       ) {
         if (faults.kills < faults.outages) await edge.restart().then(() => faults.kills++);
@@ -212,7 +229,10 @@ export async function soak({ seconds, clients, seed, faultEveryMs, calm = 0.2 })
             () => (failWrites(edge, false), faults.outages++),
           );
       }
-      for (; Date.now() < end; await sleep(seconds * 25)) megabytes.push(residentMegabytes(edge));
+      for (; Date.now() < end; await sleep(seconds * 25))
+        megabytes.push(
+          edge instanceof Installation ? residentMegabytes(edge) : await isolateMegabytes(edge),
+        );
     }
     await Promise.all([disturb(), ...Array.from({ length: clients }, (_, number) => work(number))]);
 
