@@ -354,7 +354,9 @@ describe("a schedule", () => {
       schedule: EVERY_SECOND,
     });
     expect(await until(async () => (await job.show()).reason)).toContain("no longer works");
-    expect((await job.history()).at(-1).status).toBe("error");
+    // The list of runs trails the runs themselves.
+    const first = await until(async () => (await job.history()).at(-1));
+    expect((await edge.api.get(`/runs/${first.executionId}`)).status).toBe("error");
     await edge.api.patch(`/accounts/${account.id}`, { fields: { token: "a-new-token" } });
     await edge.api.post(`${job.path}/resume`);
     await until(async () => (await job.history())[0].status === "completed");

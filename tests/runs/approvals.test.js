@@ -7,6 +7,7 @@ import {
   untilStatus,
   useEdge,
 } from "../support/index.js";
+import { addMember } from "../support/people.js";
 
 const edge = useEdge();
 let agent;
@@ -315,18 +316,21 @@ describe("what changed during a pause", () => {
 
 test("large approvals are listed a few megabytes at a time, and each once", async () => {
   const { app } = await addNotes(edge);
+  // A member lists only their own, so no approval of another test can leave between two pages.
+  const member = await addMember(edge);
   const runs = [];
   for (let n = 0; n < 4; n++) {
     const note = `${app}.notes.create({ body: { title: "${n}".repeat(2e5) } })`;
-    runs.push(await agent.execute(`await Promise.all(Array.from({ length: 8 }, () => ${note}))`));
+    const code = `await Promise.all(Array.from({ length: 8 }, () => ${note}))`;
+    runs.push(await member.post("/runs", { code }));
   }
   const ids = [];
   for (let offset = 0; offset !== null;) {
-    const page = await edge.api.get(`/approvals?limit=1000&offset=${offset}`);
+    const page = await member.get(`/approvals?limit=1000&offset=${offset}`);
     expect(JSON.stringify(page).length).toBeLessThan(5.5e6);
     ids.push(...page.items.map(({ id }) => id));
     offset = page.nextOffset;
   }
-  expect(ids.slice(-32)).toEqual(runs.flatMap(({ approvals }) => approvals.map(({ id }) => id)));
-  expect(new Set(ids).size).toBe(ids.length);
+  expect(ids).toEqual(runs.flatMap(({ approvals }) => approvals.map(({ id }) => id)));
+  expect(new Set(ids).size).toBe(32);
 });

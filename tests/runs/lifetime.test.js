@@ -139,7 +139,7 @@ describe("retention", () => {
 
     await until(async () => (await edge.api.request("GET", `/runs/${executionId}`)).status === 404);
     await expect
-      .poll(() => edge.api.get("/runs"), { timeout: 20_000 })
+      .poll(() => edge.api.get("/runs"))
       .toMatchObject({ items: [{ status: "waiting_for_interaction" }] });
     expect((await agent.resume(executionId)).code).toBe("execution_not_found");
     expect((await agent.execute("return 2", { key: "reused" })).result).toBe(2);
@@ -173,7 +173,7 @@ describe("history", () => {
       ],
     });
     await expect
-      .poll(() => edge.api.get("/runs"), { timeout: 20_000 })
+      .poll(() => edge.api.get("/runs"))
       .toMatchObject({
         items: [{ status: "completed" }, { status: "error", code: "program_error" }],
       });

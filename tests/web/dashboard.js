@@ -61,12 +61,12 @@ export async function finish(page, verb) {
 /** Waits until `scope`, a page or a locator, shows this text. */
 export async function shows(scope, text) {
   const element = "mainFrame" in scope ? scope.locator("body") : scope;
-  await expect.poll(() => element.innerText(), { timeout: 20_000 }).toMatch(text);
+  await expect.poll(() => element.innerText()).toMatch(text);
 }
 
 /** Waits until `locator` finds this many. */
 export async function counts(locator, number) {
-  await expect.poll(() => locator.count(), { timeout: 20_000 }).toBe(number);
+  await expect.poll(() => locator.count()).toBe(number);
 }
 
 /** Waits until the Feed is connected, after which a change must reach the page by itself. */
