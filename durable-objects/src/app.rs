@@ -50,13 +50,13 @@ impl DurableObject for App {
         if request.path() == HUB_PATH {
             let (body, hub) = (request.bytes().await?, self.hub.get(|| self.hub()));
             let work = async move |tell: conversation::Tell| {
-                hub?.serve(serde_json::from_slice(&body)?, &|notice| tell(&notice)).await
+                hub?.serve(edge_model::from_json(body)?, &|notice| tell(&notice)).await
             };
             return conversation::answer(&self.tasks, work).await;
         }
         if request.path() == HOST_PATH {
             let (body, host) = (request.bytes().await?, self.host());
-            let work = async move |_| host?.serve(serde_json::from_slice(&body)?).await;
+            let work = async move |_| host?.serve(edge_model::from_json(body)?).await;
             return conversation::answer(&self.tasks, work).await;
         }
         let erase = async {
@@ -154,14 +154,14 @@ impl Transport for AppObjects {
 
 #[async_trait(?Send)]
 impl Hubs for AppObjects {
-    async fn send(&self, app: &AppId, order: &Order, hear: Hear<'_>) -> Result<Report, Fault> {
+    async fn send(&self, app: &AppId, order: Order, hear: Hear<'_>) -> Result<Report, Fault> {
         conversation::ask(&self.0, (app.as_str(), HUB_PATH), order, hear).await
     }
 }
 
 #[async_trait(?Send)]
 impl Hosts for AppObjects {
-    async fn deliver(&self, app: &AppId, order: &edge_apps::Order) -> Result<Box<RawValue>, Fault> {
+    async fn deliver(&self, app: &AppId, order: edge_apps::Order) -> Result<Box<RawValue>, Fault> {
         conversation::ask(&self.0, (app.as_str(), HOST_PATH), order, &drop).await
     }
 }

@@ -103,8 +103,7 @@ async fn handle(
     body: Vec<u8>,
     tell: Tell,
 ) -> Result<Box<RawValue>, Fault> {
-    let Envelope::V1 { caller, message } = serde_json::from_slice(&body)?;
-    drop(body);
+    let Envelope::V1 { caller, message } = edge_model::from_json(body)?;
     let caller = &caller;
     match message {
         Message::Execute(execute) => reply(runs.execute(caller, &execute, tell).await),

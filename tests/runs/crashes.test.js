@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import {
   addNotes,
@@ -57,6 +58,23 @@ test("a person finds and decides an approval after kill -9", async () => {
   await edge.api.post(`/approvals/${approval.id}`, { decision: "accept" });
   await untilStatus(edge, paused.executionId, "completed");
   expect(titles()).toEqual(["kept"]);
+});
+
+test("megabytes of arguments outlive kill -9, and arrive whole and once", async () => {
+  const { slug, app, titles } = await addNotes(edge);
+  const title = randomBytes(2e6).toString("base64").replace(/.{76}/g, '$&"é\n');
+  const direct = await edge.connect({ path: "/mcp?mode=direct" });
+  const call = await direct.call(`${slug}__notes__create`, { body: { title } });
+  const code = `await ${app}.notes.create({ body: { title: "é\\n".repeat(1e6) } })`;
+  const program = await (await edge.connect()).execute(code);
+
+  await edge.restart();
+  const agent = await edge.connect();
+  for (const { executionId } of [call.structuredContent, program]) {
+    expect((await agent.resume(executionId, "accept")).writes).toMatchObject([{ outcome: "done" }]);
+  }
+  const sent = [title, "é\n".repeat(1e6)];
+  expect(titles().map((it, at) => it === sent[at])).toEqual([true, true]);
 });
 
 test("replay repeats time, randomness, races and logs, and sends no read again", async () => {

@@ -68,7 +68,7 @@ pub struct Ran {
 /// Reaches each app's host.
 #[async_trait(?Send)]
 pub trait Hosts {
-    async fn deliver(&self, app: &AppId, order: &Order) -> Result<Box<RawValue>, Fault>;
+    async fn deliver(&self, app: &AppId, order: Order) -> Result<Box<RawValue>, Fault>;
 }
 
 impl dyn Hosts + '_ {
@@ -146,7 +146,7 @@ impl dyn Hosts + '_ {
     }
 
     async fn ask<T: DeserializeOwned>(&self, app: &AppId, order: Order) -> Result<T, Fault> {
-        Ok(serde_json::from_str(self.deliver(app, &order).await?.get())?)
+        Ok(serde_json::from_str(self.deliver(app, order).await?.get())?)
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) fn invocation(call: &Call<'_>) -> Result<Invocation, Fault> {
         },
         tool: resolved.path.clone(),
         effect: resolved.effect,
-        input: to_raw_value(&call.args)?,
+        input: edge_model::json_raw(&call.args)?,
         caller: caller.clone(),
         accounts: call.account.iter().chain(call.pool).map(|it| account_ref(it)).collect(),
         is_approved: steps.unwrap_or(is_granted || call.work.approved != Approved::No),

@@ -94,7 +94,7 @@ impl edge_runner::Gate for Gate {
         let Target { app, server, account, effect, .. } = target;
         if let Some(url) = server.and_then(|server| server.parse().ok()) {
             let route = Route { caller: caller.clone(), url, account, effect };
-            self.hubs.send(&app, &Order::AbandonV1 { route, continuation }, &drop).await.ok();
+            self.hubs.send(&app, Order::AbandonV1 { route, continuation }, &drop).await.ok();
         }
     }
 }

@@ -54,7 +54,7 @@ pub type Report = Option<Result<Step, HttpError>>;
 
 #[async_trait(?Send)]
 pub trait Hubs {
-    async fn send(&self, app: &AppId, order: &Order, hear: Hear<'_>) -> Result<Report, Fault>;
+    async fn send(&self, app: &AppId, order: Order, hear: Hear<'_>) -> Result<Report, Fault>;
 }
 
 type Spawn = Box<dyn Fn(LocalBoxFuture<'static, ()>)>;

@@ -27,9 +27,9 @@ impl Outbound for McpCall {
         let Self { hubs, app, id, route, task } = *self;
         let (effect, cancel) = (route.effect, Order::CancelV1 { id: id.clone() });
         let order = Order::SendV1 { id, route, task };
-        let report = match select(pin!(hubs.send(&app, &order, line.hear)), line.unwanted).await {
+        let report = match select(pin!(hubs.send(&app, order, line.hear)), line.unwanted).await {
             Either::Left((report, _)) => report,
-            Either::Right((_, sending)) => join(sending, hubs.send(&app, &cancel, &drop)).await.0,
+            Either::Right((_, sending)) => join(sending, hubs.send(&app, cancel, &drop)).await.0,
         };
         let lost = || HttpError::Broken("the session with the server was lost".into());
         Sent::Finished(match report.ok().flatten().unwrap_or_else(|| Err(lost())) {

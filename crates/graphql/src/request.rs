@@ -57,10 +57,10 @@ pub fn request(
     if binding.uploads {
         upload::take_files(&mut variables, "variables", &mut files)?;
     }
-    let mut json = format!(r#"{{"query":{},"variables":"#, Value::String(query)).into_bytes();
-    json.extend(edge_payload::write_json(&variables, &tool.input, definitions));
-    json.push(b'}');
-    Ok(post(url, json, files))
+    let head = format!(r#"{{"query":{},"variables":"#, Value::String(query));
+    let written = edge_payload::write_json(&variables, &tool.input, definitions);
+    drop(variables);
+    Ok(post(url, [head.as_bytes(), &written, b"}"].concat(), files))
 }
 
 fn post(url: Url, json: Vec<u8>, files: Files) -> HttpRequest {

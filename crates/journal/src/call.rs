@@ -1,13 +1,10 @@
 //! One call of a run.
 
-use std::rc::Rc;
-
 use edge_model::automation::Usage;
 use edge_model::run::{Outcome, Question};
-use edge_model::{Effect, Millis};
+use edge_model::{Effect, Millis, SharedJson};
 use edge_ports::Relay;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::trail::Trail;
 use crate::{Answer, Target};
@@ -20,7 +17,7 @@ pub(crate) struct Call {
     pub path: String,
     pub state: CallState,
     /// Dropped once the call is over.
-    pub args: Option<Rc<RawValue>>,
+    pub args: Option<SharedJson>,
     pub target: Option<Target>,
     /// Set once someone has accepted it: true if that was a person.
     pub accepted_by_person: Option<bool>,
@@ -88,7 +85,7 @@ impl Call {
 pub struct Work {
     pub id: u32,
     pub path: String,
-    pub args: Rc<RawValue>,
+    pub args: SharedJson,
     /// Set when the call has been through the gate before. It may go nowhere else now.
     pub earlier: Option<Target>,
     /// It has been counted against its rate limit.

@@ -209,7 +209,7 @@ impl Run {
                 let call = Call {
                     path: format!("{path:.PATH_CHARS$}"),
                     state: CallState::Ready,
-                    args: Some(args.clone().into()),
+                    args: Some(args.clone()),
                     target: None,
                     accepted_by_person: None,
                     continuation: None,

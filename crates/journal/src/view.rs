@@ -127,7 +127,7 @@ impl Run {
             execution_id: self.handle().to_string(),
             address: call.address().to_owned(),
             account: call.account_name(),
-            args: call.args.as_deref().map(shown_arguments).unwrap_or_default(),
+            args: call.args.as_ref().map(|args| shown_arguments(args)).unwrap_or_default(),
             requires_human: wait.human,
             question: wait.question.clone(),
             expires_at: wait.expires_at,

@@ -88,7 +88,7 @@ pub fn protocol_tool(path: &str) -> Option<Tool> {
 pub fn request(tool: &Tool, args: &Value, definitions: &Definitions) -> Result<Request, ToolError> {
     let internal = |cause| ToolError::new(ToolErrorCode::Internal, format!("{cause}"));
     let json = edge_payload::write_json(args, &tool.input, definitions);
-    let arguments: Box<RawValue> = serde_json::from_slice(&json).map_err(internal)?;
+    let arguments: Box<RawValue> = edge_model::from_json(json).map_err(internal)?;
     let Some(definition) = definition(tool) else {
         return Ok(Request::plain(&tool.operation, Object::parse(&arguments).map_err(internal)?));
     };

@@ -105,7 +105,7 @@ impl Message {
                 ..blank
             },
         };
-        let mut json = serde_json::to_vec(&envelope).unwrap_or_default();
+        let mut json = edge_model::json_bytes(&envelope).unwrap_or_default();
         // A payload keeps its author's layout, and JSON has bare line breaks only between tokens.
         json.retain(|byte| !matches!(byte, b'\n' | b'\r'));
         json

@@ -1,14 +1,16 @@
 //! A JSON object that is parsed one level deep.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use edge_model::SharedJson;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Object(BTreeMap<String, Box<RawValue>>);
+pub struct Object(BTreeMap<String, SharedJson>);
 
 /// A value as JSON text. Only a map whose keys are not text has none, and gives `null`.
 pub fn raw(value: &(impl Serialize + ?Sized)) -> Box<RawValue> {
@@ -25,7 +27,12 @@ impl Object {
     }
 
     pub fn raw(&self, key: &str) -> Option<&RawValue> {
-        self.0.get(key).map(AsRef::as_ref)
+        self.0.get(key).map(|json| &***json)
+    }
+
+    /// The field, to keep with no copy made.
+    pub fn shared(&self, key: &str) -> Option<SharedJson> {
+        self.0.get(key).cloned()
     }
 
     /// The field, if it is there and has this type.
@@ -34,7 +41,7 @@ impl Object {
     }
 
     pub fn set(&mut self, key: &str, value: &(impl Serialize + ?Sized)) {
-        self.0.insert(key.to_owned(), raw(value));
+        self.0.insert(key.to_owned(), raw(value).into());
     }
 
     pub fn with(mut self, key: &str, value: &(impl Serialize + ?Sized)) -> Self {
@@ -43,7 +50,7 @@ impl Object {
     }
 
     pub fn remove(&mut self, key: &str) -> Option<Box<RawValue>> {
-        self.0.remove(key)
+        self.0.remove(key).map(Rc::unwrap_or_clone)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -10,6 +10,7 @@ mod definitions;
 mod digest;
 pub mod feed;
 mod ids;
+mod json;
 pub mod limits;
 mod mandate;
 mod oauth;
@@ -37,6 +38,7 @@ pub use ids::{
     AccountId, AppId, CredentialId, MemberId, PolicyId, ProviderId, RunId, UserId, VersionId,
     WorkspaceId,
 };
+pub use json::{SharedJson, from_json, json_bytes, json_raw};
 pub use mandate::Mandate;
 pub use oauth::OAuth;
 pub use page::Page;

@@ -18,7 +18,7 @@ use crate::lossless::is_integer_text;
 pub fn write_json(value: &Value, schema: &Value, definitions: &Definitions) -> Vec<u8> {
     let resolver = Resolver::new(definitions);
     // A `Vec` takes any write, and every key is a string.
-    serde_json::to_vec(&Typed { value, schemas: vec![schema], resolver: &resolver })
+    edge_model::json_bytes(&Typed { value, schemas: vec![schema], resolver: &resolver })
         .unwrap_or_default()
 }
 

@@ -3,6 +3,7 @@
 //! An object with nothing to say answers in a plain body. Otherwise the status is 207, and the body
 //! is lines of JSON: each notice, an empty line, and then the answer.
 
+use edge_model::json_bytes;
 use edge_ports::{Fault, Hear};
 use futures::channel::{mpsc, oneshot};
 use futures::{StreamExt, stream};
@@ -25,10 +26,12 @@ pub type Tell = Rc<dyn Fn(&Value)>;
 pub async fn ask<T: DeserializeOwned>(
     namespace: &ObjectNamespace,
     (name, path): (&str, &str),
-    message: &impl Serialize,
+    message: impl Serialize,
     hear: Hear<'_>,
 ) -> Result<T, Fault> {
-    let body = serde_json::to_vec(message)?.as_slice().into();
+    let body = json_bytes(&message)?.as_slice().into();
+    // It may be large, and the object may share this isolate.
+    drop(message);
     let response = object::post(namespace, name, path, body).await?;
     let Some(body) = response.body().filter(|_| response.status() == TALKING) else {
         return serde_json::from_slice(&object::read(response).await?)?;

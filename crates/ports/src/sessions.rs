@@ -1,10 +1,8 @@
 //! Runs, which Session objects keep.
 
-use std::rc::Rc;
-
 use async_trait::async_trait;
 use edge_model::run::{Approval, Decision, Progress, RunDetail, RunError, RunState};
-use edge_model::{Caller, RunId};
+use edge_model::{Caller, RunId, SharedJson};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -18,7 +16,7 @@ pub enum Program {
     /// One call, with no sandbox. The run's result is the call's `Reply`.
     Call {
         address: String,
-        args: Rc<RawValue>,
+        args: SharedJson,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         relay: Option<Relay>,
     },

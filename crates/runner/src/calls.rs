@@ -19,6 +19,8 @@ const READ_TRUST: Millis = 5_000;
 const RECHECK_DELAYS: [Millis; 3] = [200, 1_000, 3_000];
 /// A longer reply is stored at once, so that replies do not pile up in memory.
 const LARGE_REPLY: usize = 64 * 1024;
+/// Longer arguments are stored early, so that encoding them overlaps with no other copy.
+pub(crate) const LARGE_CALL: usize = 1024 * 1024;
 
 /// One query, shared by the calls that start together, and made only if one of them needs it.
 type Confirmation = Shared<LocalBoxFuture<'static, Result<Option<Caller>, Fault>>>;
@@ -28,6 +30,9 @@ impl Session {
         let batch = live.update(|run| run.take_work());
         if batch.is_empty() {
             return;
+        }
+        if batch.iter().any(|work| work.args.get().len() > LARGE_CALL) {
+            self.tolerate(self.save(live));
         }
         let confirmation = self.confirmation(live);
         for work in batch {

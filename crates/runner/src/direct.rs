@@ -1,14 +1,13 @@
 //! The engine of a run that is one call.
 
-use std::rc::Rc;
-
 use edge_journal::{Engine, Halt};
+use edge_model::SharedJson;
 use edge_sandbox::{End, Event, Request, Settlement, Step};
 use serde_json::value::RawValue;
 
 pub(crate) struct Direct {
     pub address: String,
-    pub args: Rc<RawValue>,
+    pub args: SharedJson,
 }
 
 impl Engine for Direct {
@@ -16,7 +15,7 @@ impl Engine for Direct {
         let mut step = Step::default();
         match event {
             Event::Start { .. } => {
-                let (path, args) = (self.address.clone(), (*self.args).to_owned());
+                let (path, args) = (self.address.clone(), self.args.clone());
                 step.requests.push(Request::Call { id: 0, path, args });
             }
             Event::Settle { settlement: Settlement::Resolve(reply), .. } => {

@@ -27,7 +27,7 @@ impl Session {
         let (code, call) = match run.began().program.clone() {
             Program::Code(code) => (Some(code), None),
             Program::Call { address, args, .. } => {
-                (None, Some(DirectCall { address, args: (*args).to_owned() }))
+                (None, Some(DirectCall { address, args: Rc::unwrap_or_clone(args) }))
             }
         };
         let state = run.state();
@@ -151,7 +151,7 @@ fn calls(entry: Entry) -> impl Iterator<Item = (u32, Box<RawValue>)> {
         _ => Vec::new(),
     };
     requests.into_iter().filter_map(|request| match request {
-        Request::Call { id, args, .. } => Some((id, args)),
+        Request::Call { id, args, .. } => Some((id, Rc::unwrap_or_clone(args))),
         _ => None,
     })
 }

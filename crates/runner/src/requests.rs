@@ -9,12 +9,12 @@ use edge_ports::{Answer, Execute, Fault, Program, Resume, SessionError, within};
 use serde_json::value::RawValue;
 
 use crate::Session;
+use crate::calls::LARGE_CALL;
 use crate::live::{Listener, Live};
 use crate::repeats::home_for;
 use crate::storage::Origin;
 
 const RETRY_DELAY: Millis = 500;
-const LARGE_CALL: usize = 64 * 1024;
 
 fn check_size(execute: &Execute) -> Result<(), RunError> {
     match &execute.program {

@@ -6,19 +6,21 @@
 use std::rc::Rc;
 
 use edge_journal::Entry;
+use edge_model::json_bytes;
 use edge_ports::Fault;
 
 const LZ4: u8 = 1;
 const COMPRESSED_FROM: usize = 8 * 1024;
 
 pub(crate) fn encode(entries: Vec<Rc<Entry>>) -> Result<Vec<u8>, Fault> {
-    let json = serde_json::to_vec(&entries)?;
+    let json = json_bytes(&entries)?;
     drop(entries);
     if json.len() < COMPRESSED_FROM {
         return Ok(json);
     }
     let mut block = lz4_flex::compress_prepend_size(&json);
     drop(json);
+    block.reserve_exact(1);
     block.insert(0, LZ4);
     Ok(block)
 }

@@ -1,5 +1,7 @@
 //! One event in, one step out.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -59,7 +61,8 @@ pub enum Request {
     Call {
         id: u32,
         path: String,
-        args: Box<RawValue>,
+        /// Shared with the run's journal and with the call under way.
+        args: Rc<Box<RawValue>>,
     },
     Timer {
         id: u32,

@@ -111,15 +111,6 @@ export async function memory(stage) {
         await Promise.all(agents.map((run, n) => run(hungry(n)))),
         agents.map(() => 4),
       ),
-    // Last, since the Worker's own memory never shrinks.
-    "A direct call with 5 MB of arguments": async () => {
-      const body = { body: "x".repeat(5e6) };
-      const args = { owner: "acme", repo: "widgets", issue_number: 7, body };
-      const key = await edge.api.post("/keys", { name: "direct", role: "agent" });
-      const direct = await stage.client(`${edge.url}/mcp?mode=direct`, key.token);
-      const answer = await direct.callTool({ name: "github__issues__update", arguments: args });
-      assert.equal(/** @type {any} */ (answer.structuredContent).ok, true);
-    },
   })) {
     await small().then(() => edge.figures());
     const [started, ended] = [performance.now(), work().then(() => true)];

@@ -20,18 +20,21 @@ await main(async () => {
   process.env.CARGO_INCREMENTAL = "0";
   if (!values["no-build"]) await build();
   // These need the npm packages, which the build installs.
-  const [{ Stage }, { speed }, costs, { growth }, { soak }, { Probed }] = await Promise.all([
-    import("./stage.js"),
-    import("./speed.js"),
-    import("./costs.js"),
-    import("./growth.js"),
-    import("./soak.js"),
-    import("./probed.js"),
-  ]);
+  const [{ Stage }, { speed }, costs, { uploads }, { growth }, { soak }, { Probed }] =
+    await Promise.all([
+      import("./stage.js"),
+      import("./speed.js"),
+      import("./costs.js"),
+      import("./uploads.js"),
+      import("./growth.js"),
+      import("./soak.js"),
+      import("./probed.js"),
+    ]);
   /** @type {Record<string, (stage: InstanceType<typeof Stage>) => Promise<void>>} */
   const suites = {
     speed: (stage) => speed(stage, values),
     ...costs,
+    uploads,
     growth,
     soak: async () =>
       console.log(

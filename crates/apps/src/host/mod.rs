@@ -305,8 +305,8 @@ impl Host {
             let Failure { error, cause } = Failure::open(ToolErrorCode::AppLimit, message);
             return Err(Failure { error: error.with_retryable(true), cause });
         };
-        let message = serde_json::to_string(&message).map_err(Fault::from)?;
-        let exchange = isolate.start(&message, MESSAGE_BYTES);
+        let exchange = isolate
+            .start(edge_model::json_raw(&message).map_err(Fault::from)?.get(), MESSAGE_BYTES);
         within(clock, timeout, call.converse(exchange, authority)).await.unwrap_or_else(|| {
             let message = format!("The app did not answer within {} seconds.", timeout / 1000);
             Err(Failure::open(ToolErrorCode::UpstreamTimeout, message))

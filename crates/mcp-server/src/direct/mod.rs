@@ -7,7 +7,7 @@ mod results;
 
 use edge_mcp_wire::headers::{self, Mirrored};
 use edge_mcp_wire::{Object, RpcError, meta, raw};
-use edge_model::Effect;
+use edge_model::{Effect, SharedJson};
 use edge_ports::{Fault, Listed, Program, Relay};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -38,7 +38,10 @@ pub async fn serve(exchange: &Exchange<'_>) -> Result<Object, Failure> {
     let args = given.fold(Object::default(), |args, (name, value)| args.with(name, value));
     let slug = listing::slugs(exchange).await?.concat();
     let address = format!("{slug}.mcp.{}", exchange.method.replace('/', "."));
-    match results::of_request(exchange, start(exchange, address, raw(&args), Effect::Read).await?) {
+    match results::of_request(
+        exchange,
+        start(exchange, address, raw(&args).into(), Effect::Read).await?,
+    ) {
         Err(error)
             if error.code == RpcError::METHOD_NOT_FOUND
                 && exchange.method == "logging/setLevel" =>
@@ -57,7 +60,7 @@ async fn call(exchange: &Exchange<'_>) -> Result<Object, Failure> {
     Arguments::of(exchange)?;
     let stop = match find(exchange, &name).await? {
         Some((slug, tool)) => {
-            let args = exchange.params.raw("arguments").map(RawValue::to_owned).unwrap_or_default();
+            let args = exchange.params.shared("arguments").unwrap_or_default();
             check_headers(exchange, &slug, &tool, &args).await?;
             start(exchange, format!("{slug}.{}", tool.path), args, tool.effect).await?
         }
@@ -109,7 +112,7 @@ async fn check_headers(
 async fn start(
     exchange: &Exchange<'_>,
     address: String,
-    args: Box<RawValue>,
+    args: SharedJson,
     effect: Effect,
 ) -> Result<Stop, Failure> {
     let is_modern = exchange.client.is_modern();
@@ -121,6 +124,6 @@ async fn start(
             .get("inputResponses")
             .filter(|it: &Value| is_modern && it.is_object()),
     });
-    let program = Program::Call { address, args: args.into(), relay };
+    let program = Program::Call { address, args, relay };
     exchange.start(program, None, effect == Effect::Read).await
 }

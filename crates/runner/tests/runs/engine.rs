@@ -72,7 +72,7 @@ impl Lanes {
                         edge_model::sha256_hex(format!("{seen:?}{}", self.salt).as_bytes());
                     let name = format!("{lane}.{}", seen.len());
                     let args = to_raw_value(&json!({ "name": name, "digest": digest })).unwrap();
-                    Request::Call { id, path: action, args }
+                    Request::Call { id, path: action, args: args.into() }
                 }
             };
             self.next += 1;

@@ -109,6 +109,8 @@ fn call(path: &str, arguments: &[JsValue], context: &mut Context) -> JsResult<Js
     let args = export(&args, Audience::Tool, context)?;
     let (pending, promise) = JsPromise::new_pending(context);
     let waiter = Waiter::Call { promise, line: failure::current_line(context) };
-    run::with(|run| run.ask(waiter, |id| Request::Call { id, path: path.to_owned(), args }))?;
+    run::with(|run| {
+        run.ask(waiter, |id| Request::Call { id, path: path.to_owned(), args: args.into() })
+    })?;
     Ok(pending.into())
 }
